@@ -1,5 +1,5 @@
 import type { QueueStatus } from "@schedkit/ordering-policy";
-import type { Resources, TaskStore } from "@schedkit/task-store";
+import type { Resources, TaskRef, TaskStore } from "@schedkit/task-store";
 import { checkBound, checkKeys } from "./checks.js";
 import { type Timer, waitUntil } from "./clock/clock.js";
 import { Loop } from "./loop/loop.js";
@@ -73,9 +73,9 @@ export class Scheduler<Config = unknown> {
   }
 
   /** Why a PENDING or THROTTLED task waits. Undefined for any other, and while this scheduler does not lead. */
-  pendingReason(taskId: string): PendingReason | undefined {
+  pendingReason(task: TaskRef): PendingReason | undefined {
     const cluster = this.#loop?.cluster;
-    const entry = cluster?.entryOf(taskId);
+    const entry = cluster?.entryOf(task);
     return entry && whyPending(cluster!, entry);
   }
 

@@ -1,4 +1,5 @@
 export type { Journal, Leadership, Replica, Share, StoredCommit, StoredRecords } from "./commit/journal.js";
+export { BySequence } from "./data/by-sequence.js";
 export { StoreError, type StoreErrorCode } from "./errors.js";
 export type { Retention } from "./life-cycle/pruning.js";
 export {
@@ -27,6 +28,7 @@ export type {
   TaskEvent,
   TaskInput,
   TaskQuery,
+  TaskRef,
   TaskSpec,
   TaskSpecInput,
 } from "./model.js";

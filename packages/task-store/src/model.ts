@@ -85,6 +85,9 @@ export interface Task<Config = unknown> {
   readonly result: unknown;
 }
 
+/** A task's id, or any of its records, by which it is found sooner. */
+export type TaskRef<Config = unknown> = string | Task<Config>;
+
 /** A task from elsewhere, for `insertTasks`. A `Task` is one; its `sequence` is given afresh. */
 export interface TaskInput<Config = unknown>
   extends Pick<Task<Config>, "id" | "job" | "instance" | "status" | "config">,

@@ -6,10 +6,9 @@ import { checkBoolean, checkCountOrInfinity, checkKeys, checkOptionalString, inv
 import { messageOf, StoreError } from "./errors.js";
 import type { Change, JobKey, RoleSummary } from "./model.js";
 import { TaskFactory } from "./records/task-factory.js";
-import { CommittedState } from "./state/committed-state.js";
+import type { CommittedState } from "./state/committed-state.js";
 import { StagedState } from "./state/staged-state.js";
 import { Reader, type View } from "./state/view.js";
-import { WriteSet } from "./state/write-set.js";
 import { Transaction, type TransactionContext } from "./transaction.js";
 
 export interface TaskStoreOptions<Config = unknown> {
@@ -39,6 +38,8 @@ const OPTIONS = new Set([
   "onListenerError",
 ]);
 
+const DONE: Promise<unknown> = Promise.resolve();
+
 /** Tasks, hosts, cron jobs and quotas. Reads are synchronous, and see only what is committed. */
 export class TaskStore<Config = unknown> extends Reader<Config> {
   readonly #committed: CommittedState<Config>;
@@ -51,7 +52,6 @@ export class TaskStore<Config = unknown> extends Reader<Config> {
   readonly #changeFeed: Feed<readonly Change<Config>[]>;
   readonly #leadershipFeed: Feed<Leadership>;
   #leadership: Leadership = Object.freeze({ leading: true, leader: undefined });
-  #inCallback = false;
   /** Set while memory may differ from the journal. Writes then wait for `attempt`, which starts again if it fails. */
   #doubt: { attempt: Promise<void> | undefined; waitingWrites: number } | undefined;
   #closing: Promise<void> | undefined;
@@ -79,13 +79,13 @@ export class TaskStore<Config = unknown> extends Reader<Config> {
     checkKeys(options, OPTIONS, "TaskStore.open's options");
     const { journal, now = () => Date.now(), newId = () => crypto.randomUUID() } = options;
     const { onListenerError = (error) => console.error("A task store listener threw:", error) } = options;
-    this.#committed = new CommittedState(checkBoolean(options.lazyIndexes ?? false, "lazyIndexes"));
-    this.#staged = new StagedState(this.#committed);
+    this.#staged = new StagedState(checkBoolean(options.lazyIndexes ?? false, "lazyIndexes"));
+    this.#committed = this.#staged.committed;
     const { shared } = this.#committed;
     const schedulerName = checkOptionalString(options.schedulerName, "schedulerName");
     const factory = new TaskFactory(shared, { newId, schedulerName });
-    this.#context = { shared, factory, now };
-    this.#restorer = new Restorer(this.#committed, factory);
+    this.#context = { staged: this.#staged, shared, factory, now, current: undefined };
+    this.#restorer = new Restorer(this.#staged, factory);
     this.#maxWaitingWrites = checkCountOrInfinity(options.maxWaitingWrites ?? 100_000, "maxWaitingWrites");
     this.#changeFeed = new Feed(onListenerError);
     this.#leadershipFeed = new Feed(onListenerError);
@@ -93,8 +93,8 @@ export class TaskStore<Config = unknown> extends Reader<Config> {
     this.#commits =
       journal &&
       new CommitQueue(journal, {
-        committed: (changes, last) => this.#commit(changes, last),
-        failed: (changes, error) => this.#discard(changes, error),
+        committed: (changes) => this.#commit(changes),
+        failed: (error) => this.#discard(error),
       });
   }
 
@@ -121,18 +121,19 @@ export class TaskStore<Config = unknown> extends Reader<Config> {
    * The callback runs at once and sees the writes before it, committed or not. Without a journal, the commit and the
    * listeners are done before `write` returns.
    */
-  async write<Result>(callback: (tx: Transaction<Config>) => Result): Promise<Result> {
-    this.#checkWritable();
-    if (this.#doubt) {
-      this.#doubt.waitingWrites++;
-      await this.#reconcile();
+  write<Result>(callback: (tx: Transaction<Config>) => Result): Promise<Result> {
+    try {
       this.#checkWritable();
+      if (this.#doubt) return this.#writeOnceCertain(callback);
+      const earlier = this.#staged.length;
+      const result = this.#run(callback);
+      const changes = this.#staged.after(earlier);
+      if (this.#commits) return this.#commits.add(changes).then(() => result);
+      if (changes.length > 0) this.#commit(changes);
+      return result === undefined ? (DONE as Promise<Result>) : Promise.resolve(result);
+    } catch (error) {
+      return Promise.reject(error);
     }
-    const writes = new WriteSet(this.#staged);
-    const result = this.#run(callback, writes);
-    if (this.#commits) await this.#commits.add(writes.changes);
-    else if (writes.changes.length > 0) this.#commit(writes.changes, true);
-    return result;
   }
 
   /** Calls `listener` after each commit with its changes, in order. Returns a function that stops it. */
@@ -159,7 +160,7 @@ export class TaskStore<Config = unknown> extends Reader<Config> {
   }
 
   #checkWritable(): void {
-    if (this.#inCallback) throw new TypeError("A write callback cannot start another write: use its transaction");
+    if (this.#context.current) throw new TypeError("A write callback cannot start another write: use its transaction");
     if (this.#closing) throw new StoreError("CLOSED", "The store is closed");
     if (!this.#leadership.leading) {
       const { leader = "not known" } = this.#leadership;
@@ -170,33 +171,43 @@ export class TaskStore<Config = unknown> extends Reader<Config> {
     }
   }
 
-  #run<Result>(callback: (tx: Transaction<Config>) => Result, writes: WriteSet<Config>): Result {
-    this.#inCallback = true;
+  async #writeOnceCertain<Result>(callback: (tx: Transaction<Config>) => Result): Promise<Result> {
+    this.#doubt!.waitingWrites++;
+    await this.#reconcile();
+    return this.write(callback);
+  }
+
+  /** Stages what the callback writes, or nothing if it throws. */
+  #run<Result>(callback: (tx: Transaction<Config>) => Result): Result {
+    const staged = this.#staged;
+    const earlier = staged.length;
+    const tx = new Transaction(this.#context);
+    this.#context.current = tx;
     try {
-      return writes.atomically(() => {
-        const result = callback(new Transaction(writes, this.#context));
-        if (typeof (result as PromiseLike<unknown> | undefined)?.then !== "function") {
-          if (this.#journal?.check) for (const change of writes.changes) this.#journal.check(change);
-          return result;
-        }
+      const result = callback(tx);
+      if (typeof (result as PromiseLike<unknown> | undefined)?.then === "function") {
         // The callback goes on, and fails at its next use of the transaction. The error below is the one to hear.
         Promise.resolve(result).catch(() => undefined);
         throw new TypeError("A write callback must be synchronous, but this one returned a promise");
-      });
+      }
+      if (this.#journal?.check) for (const change of staged.after(earlier)) this.#journal.check(change);
+      return result;
+    } catch (error) {
+      staged.rollBack(earlier);
+      throw error;
     } finally {
-      this.#inCallback = false;
-      writes.end();
-      if (writes.changes.length === 0) this.#committed.shared.sweep();
+      this.#context.current = undefined;
+      if (staged.length === earlier) this.#committed.shared.sweep();
     }
   }
 
-  #commit(changes: readonly Change<Config>[], last: boolean): void {
-    this.#staged.commit(changes, last);
+  #commit(changes: readonly Change<Config>[]): void {
+    this.#staged.commit(changes);
     this.#changeFeed.publish(changes);
   }
 
-  #discard(changes: readonly Change<Config>[], error: StoreError): void {
-    for (const change of changes) this.#staged.undo(change, undefined);
+  #discard(error: StoreError): void {
+    this.#staged.rollBack(0);
     if (error.code !== "COMMIT_UNKNOWN" || this.#journal?.follow) return;
     this.#doubt = { attempt: undefined, waitingWrites: 0 };
     // Readers should not have to wait for a write to learn the truth. If this fails, the next write tries again.

@@ -1,26 +1,31 @@
-import { checkArray, checkCount, checkKeys, checkOneOf, checkString, invalid, show } from "./data/checks.js";
+import { checkArray, checkCount, checkKeys, checkOneOf, invalid, show } from "./data/checks.js";
+import { equalData } from "./data/plain-data.js";
 import { StoreError } from "./errors.js";
 import { expiredTasks, type Retention } from "./life-cycle/pruning.js";
 import { canDelete, isStray, type Rule, ruleFor } from "./life-cycle/rules.js";
 import { ACTIVE_STATUSES, TASK_STATUSES, type TaskStatus, TERMINAL_STATUSES } from "./life-cycle/status.js";
 import type {
+  Change,
   CronJob,
   CronJobInput,
   Host,
   HostInput,
   JobKey,
   Quota,
+  RecordKind,
+  Records,
   Resources,
   Task,
   TaskInput,
+  TaskRef,
   TaskSpecInput,
 } from "./model.js";
 import { toCronJob, toHost, toQuota } from "./records/cluster.js";
 import { jobPath, toJobKey } from "./records/job-key.js";
 import type { SharedValues } from "./records/shared-values.js";
 import type { TaskFactory, TaskUpdate } from "./records/task-factory.js";
-import { Reader, type View } from "./state/view.js";
-import type { WriteSet } from "./state/write-set.js";
+import type { StagedState } from "./state/staged-state.js";
+import { Reader } from "./state/view.js";
 
 const MAX_INSTANCES = 1_000_000;
 
@@ -50,9 +55,12 @@ export type TransitionResult<Config = unknown> =
     };
 
 export interface TransactionContext<Config> {
+  readonly staged: StagedState<Config>;
   readonly shared: SharedValues<Config>;
   readonly factory: TaskFactory<Config>;
   readonly now: () => number;
+  /** The transaction whose callback is running. */
+  current: Transaction<Config> | undefined;
 }
 
 const NO_OPTIONS: TransitionOptions = Object.freeze({});
@@ -60,18 +68,18 @@ const TRANSITION_FIELDS = new Set(["expect", "throttle", "message", "host", "age
 
 /** Reads and writes inside `store.write`. A method that throws has changed nothing. */
 export class Transaction<Config = unknown> extends Reader<Config> {
-  readonly #writes: WriteSet<Config>;
   readonly #context: TransactionContext<Config>;
   #nowMs: number | undefined;
 
-  constructor(writes: WriteSet<Config>, context: TransactionContext<Config>) {
+  constructor(context: TransactionContext<Config>) {
     super();
-    this.#writes = writes;
     this.#context = context;
   }
 
-  protected get view(): View<Config> {
-    return this.#writes.view;
+  protected get view(): StagedState<Config> {
+    const { current, staged } = this.#context;
+    if (current !== this) throw new TypeError("The transaction has ended: use it only inside its write callback");
+    return staged;
   }
 
   /** The time of every event in this transaction. */
@@ -93,49 +101,54 @@ export class Transaction<Config = unknown> extends Reader<Config> {
     const { shared, factory } = this.#context;
     const numbers = toInstances(instances);
     const template = shared.intern(job, config, spec);
-    if (shared.jobs.inUse(template.job)) {
+    const bound = shared.instanceBound(template.job);
+    const reused = bound > 0 && numbers.some((instance) => instance < bound);
+    if (reused) {
       const [rival] = this.tasks({ jobs: [template.job], instances: numbers, statuses: ACTIVE_STATUSES, limit: 1 });
       if (rival) {
         throw new StoreError("DUPLICATE", `Instance ${rival.instance} of ${jobPath(job)} already has an active task`);
       }
     }
-    const idOf = factory.idsFor(template.job);
-    const { nowMs } = this;
-    return this.#writes.atomically(() =>
-      numbers.map((instance) => this.#insert(factory.create(idOf(instance), template, instance, "PENDING", nowMs))),
-    );
+    const tasks = factory.createAll(template, numbers, this.nowMs);
+    // A new instance gives a new id, so making sure of that is not worth building the indexes.
+    if (reused || !this.view.committed.lazy) for (const task of tasks) this.#checkUnique(task);
+    for (const task of tasks) this.#record(task.id, undefined, task);
+    return tasks;
   }
 
   /** Stores tasks from elsewhere as they are, in any status. Throws DUPLICATE if an id is taken. */
   insertTasks(tasks: Iterable<TaskInput<Config>>): Task<Config>[] {
-    return this.#writes.atomically(() => Array.from(tasks, (task) => this.#insert(this.#context.factory.adopt(task))));
+    return this.#atomically(() => Array.from(tasks, (task) => this.#insert(this.#context.factory.adopt(task))));
   }
 
   /** Moves a task through Aurora's life cycle, with the move's effects. A move that is refused changes nothing. */
-  transition(id: string, status: TaskStatus, options: TransitionOptions = NO_OPTIONS): TransitionResult<Config> {
+  transition(
+    which: TaskRef<Config>,
+    status: TaskStatus,
+    options: TransitionOptions = NO_OPTIONS,
+  ): TransitionResult<Config> {
     if (options !== NO_OPTIONS) checkKeys(options, TRANSITION_FIELDS, "A transition");
-    const task = this.task(checkString(id, "A task's id"));
+    const task = this.#find(which, "A task");
     const expected = options.expect === undefined || options.expect === task?.status;
     const rule = task && expected ? ruleFor(task.status, status) : undefined;
-    if (!task || !rule) return refusal(id, task, status, options.expect);
-    return this.#writes.atomically(() => this.#move(task, status, rule, options));
+    if (!task || !rule) return refusal(typeof which === "string" ? which : which.id, task, status, options.expect);
+    return this.#move(task, status, rule, options);
   }
 
   /** Deletes ended or KILLING tasks and says how many there were. Throws STILL_ACTIVE for any other. */
-  deleteTasks(ids: readonly string[]): number {
-    return this.#writes.atomically(() => {
-      let deleted = 0;
-      for (const id of checkArray(ids, "ids")) {
-        const task = this.task(checkString(id, "Each of ids"));
+  deleteTasks(tasks: readonly TaskRef<Config>[]): number {
+    const { length } = this.view;
+    this.#atomically(() => {
+      for (const which of checkArray(tasks, "The tasks to delete")) {
+        const task = this.#find(which, "Each task to delete");
         if (!task) continue;
         if (!canDelete(task.status)) {
-          throw new StoreError("STILL_ACTIVE", `Task ${id} is ${task.status}: kill it before deleting it`);
+          throw new StoreError("STILL_ACTIVE", `Task ${task.id} is ${task.status}: kill it before deleting it`);
         }
         this.#record(task.id, task, undefined);
-        deleted++;
       }
-      return deleted;
     });
+    return this.view.length - length;
   }
 
   /** Deletes the ended tasks that are past keeping, and returns them. */
@@ -148,78 +161,112 @@ export class Transaction<Config = unknown> extends Reader<Config> {
   /** Adds a host, or changes the fields that are given. */
   setHost(input: HostInput): Host {
     const host = toHost(input, this.host(input?.name));
-    this.#writes.put("host", host.name, host);
+    this.#put("host", host.name, host);
     return host;
   }
 
   /** Its tasks stay as they are. */
   deleteHost(name: string): boolean {
-    return this.#writes.put("host", name, undefined);
+    return this.#put("host", name, undefined);
   }
 
   setCronJob(input: CronJobInput<Config>): CronJob<Config> {
     const cronJob = toCronJob(input, this.#context.shared);
-    this.#writes.put("cronJob", jobPath(cronJob.job), cronJob);
+    this.#put("cronJob", jobPath(cronJob.job), cronJob);
     return cronJob;
   }
 
   /** Its tasks stay as they are. */
   deleteCronJob(job: JobKey): boolean {
-    return this.#writes.put("cronJob", jobPath(toJobKey(job)), undefined);
+    return this.#put("cronJob", jobPath(toJobKey(job)), undefined);
   }
 
   setQuota(role: string, resources: Resources): Quota {
     const quota = toQuota(role, resources);
-    this.#writes.put("quota", role, quota);
+    this.#put("quota", role, quota);
     return quota;
   }
 
   deleteQuota(role: string): boolean {
-    return this.#writes.put("quota", role, undefined);
+    return this.#put("quota", role, undefined);
+  }
+
+  #find(which: TaskRef<Config>, label: string): Task<Config> | undefined {
+    if (typeof which === "string") return this.task(which);
+    return typeof which?.id === "string" ? this.view.latest(which) : invalid(label, "an id or a task's record", which);
   }
 
   #move(before: Task<Config>, status: TaskStatus, rule: Rule, options: TransitionOptions): TransitionResult<Config> {
-    const { factory } = this.#context;
     const task = rule.deletes
       ? undefined
-      : factory.move(before, status, this.nowMs, rule.countsFailure === true, options);
+      : this.#context.factory.move(before, status, this.nowMs, rule.countsFailure === true, options);
+    if (task && (rule.thenLost || rule.replaces?.(task))) return this.#moveOn(before, task, rule, options.throttle);
     this.#record(before.id, before, task);
-    if (task && rule.thenLost) {
-      const message = "Could not be stopped: its host is unreachable";
-      // The task may still be running behind the partition, and nobody has been told to kill it yet.
-      const lost: Rule = { ...ruleFor(status, "LOST"), kill: true };
-      return this.#move(task, "LOST", lost, { message, throttle: options.throttle });
-    }
-    let replacement: Task<Config> | undefined;
-    if (task && rule.replaces?.(task)) {
-      const id = factory.idsFor(task.job)(task.instance);
-      const first = options.throttle ? "THROTTLED" : "PENDING";
-      replacement = this.#insert(factory.create(id, task, task.instance, first, this.nowMs, task));
-    }
-    return { ok: true, task, replacement, kill: rule.kill === true };
+    return { ok: true, task, replacement: undefined, kill: rule.kill === true };
+  }
+
+  /** For a move that brings another change with it. */
+  #moveOn(before: Task<Config>, task: Task<Config>, rule: Rule, throttle?: boolean): TransitionResult<Config> {
+    return this.#atomically(() => {
+      this.#record(before.id, before, task);
+      if (rule.thenLost) {
+        // The task may still be running behind the partition, and nobody has been told to kill it yet.
+        const lost: Rule = { ...ruleFor(task.status, "LOST"), kill: true };
+        return this.#move(task, "LOST", lost, { message: "Could not be stopped: its host is unreachable", throttle });
+      }
+      const replacement = this.#context.factory.replace(task, throttle ? "THROTTLED" : "PENDING", this.nowMs);
+      return { ok: true, task, replacement: this.#insert(replacement), kill: rule.kill === true };
+    });
   }
 
   #insert(task: Task<Config>): Task<Config> {
-    if (this.task(task.id)) throw new StoreError("DUPLICATE", `There is already a task with the id ${show(task.id)}`);
+    this.#checkUnique(task);
     this.#record(task.id, undefined, task);
     return task;
   }
 
+  #checkUnique({ id }: Task<Config>): void {
+    if (this.task(id)) throw new StoreError("DUPLICATE", `There is already a task with the id ${show(id)}`);
+  }
+
   #record(key: string, before: Task<Config> | undefined, after: Task<Config> | undefined): void {
-    this.#writes.add({ kind: "task", key, before, after });
+    this.view.stage({ kind: "task", key, before, after });
+  }
+
+  /** Sets or deletes a record, and says whether that changed anything. */
+  #put<Kind extends RecordKind>(kind: Kind, key: string, after: Records<Config>[Kind] | undefined): boolean {
+    const before = this.view.get(kind, key);
+    if (equalData(before, after)) return false;
+    this.view.stage({ kind, key, before, after } as Change<Config>);
+    return true;
+  }
+
+  /** Runs `step`, and takes back what it staged if it throws. */
+  #atomically<Result>(step: () => Result): Result {
+    const { view } = this;
+    const { length } = view;
+    try {
+      return step();
+    } catch (error) {
+      view.rollBack(length);
+      throw error;
+    }
   }
 }
 
 function toInstances(instances: number | readonly number[]): readonly number[] {
   const count = Array.isArray(instances) ? instances.length : checkCount(instances, "instances");
   if (count > MAX_INSTANCES) invalid("The number of instances", `at most ${MAX_INSTANCES}`, count);
-  if (typeof instances === "number") return new Array<number>(count).fill(0).map((_, instance) => instance);
-  const listed = new Set<number>();
-  for (const instance of instances) {
-    if (listed.has(instance)) throw new RangeError(`Instance ${instance} is listed twice`);
-    listed.add(checkCount(instance, "Each of instances"));
+  const numbers = new Array<number>(count);
+  let ascending = true;
+  for (let index = 0; index < count; index++) {
+    numbers[index] = typeof instances === "number" ? index : checkCount(instances[index], "Each of instances");
+    ascending &&= index === 0 || numbers[index]! > numbers[index - 1]!;
   }
-  return [...listed];
+  if (ascending) return numbers;
+  const twice = numbers.toSorted((a, b) => a - b).find((instance, index, sorted) => instance === sorted[index + 1]);
+  if (twice !== undefined) throw new RangeError(`Instance ${twice} is listed twice`);
+  return numbers;
 }
 
 function refusal<Config>(

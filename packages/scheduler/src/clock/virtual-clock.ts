@@ -7,7 +7,8 @@ export interface VirtualTimerOptions extends TimerOptions {
   readonly late?: boolean | undefined;
 }
 
-type Callback = () => void;
+/** An object in place of a function spares a closure for each of very many timers. */
+type Callback = (() => void) | { fire(): void };
 
 const LATE = 2 ** 50;
 
@@ -19,7 +20,7 @@ const LATE = 2 ** 50;
 export class VirtualClock implements Clock {
   private readonly foreground = new TimerQueue<Callback>();
   private readonly background = new TimerQueue<Callback>();
-  private readonly deferred: Callback[] = [];
+  private readonly deferred: (() => void)[] = [];
   private nowMs: number;
   private timersSet = 0;
 
@@ -36,7 +37,7 @@ export class VirtualClock implements Clock {
     return this.foreground.size === 0 ? undefined : this.nextQueue().firstMs;
   }
 
-  at(atMs: number, callback: () => void, options?: VirtualTimerOptions): Timer {
+  at(atMs: number, callback: Callback, options?: VirtualTimerOptions): Timer {
     if (!Number.isFinite(atMs)) invalid("A timer's time", "a finite number", atMs);
     const queue = options?.background ? this.background : this.foreground;
     return queue.add(Math.max(atMs, this.nowMs), this.timersSet++ + (options?.late ? LATE : 0), callback);
@@ -56,7 +57,9 @@ export class VirtualClock implements Clock {
     }
     if (atMs > untilMs || (untilMs === Infinity && this.nextMs === undefined)) return false;
     this.nowMs = atMs;
-    queue.takeFirst()();
+    const callback = queue.takeFirst();
+    if (typeof callback === "function") callback();
+    else callback.fire();
     return true;
   }
 

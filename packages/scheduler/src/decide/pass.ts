@@ -64,7 +64,8 @@ export class Pass {
   private assign(entry: Entry, placement: Placement<Entry>): void {
     const { cluster, tx } = this;
     const { hosts } = cluster;
-    const { id, spec } = entry.task;
+    const { task } = entry;
+    const { spec } = task;
     const host = placement.executor.id;
     cluster.jobs.dequeue(entry, true);
     cluster.seat(entry, placement, tx.nowMs);
@@ -72,7 +73,7 @@ export class Pass {
     if (spec.portNames?.length) entry.ports = hosts.ports.pick(host, spec.portNames);
     const agentId = hosts.agentIds.get(placement.executor);
     // A refusal means that another write, not committed yet, has moved the task. This one stands or falls with it.
-    if (!tx.transition(id, "ASSIGNED", { expect: "PENDING", host, agentId, ports: entry.ports }).ok)
+    if (!tx.transition(task, "ASSIGNED", { expect: "PENDING", host, agentId, ports: entry.ports }).ok)
       cluster.unseat(entry);
   }
 

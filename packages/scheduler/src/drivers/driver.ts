@@ -1,4 +1,4 @@
-import type { Task } from "@schedkit/task-store";
+import type { Task, TaskRef } from "@schedkit/task-store";
 
 export const REPORTED_STATUSES = [
   "RUNNING",
@@ -19,7 +19,7 @@ export interface ReportDetails {
 }
 
 /** Tells the scheduler what became of a task. Call it at any time: a late or repeated report changes nothing. */
-export type Report = (taskId: string, status: ReportedStatus, details?: ReportDetails) => void;
+export type Report = (task: TaskRef, status: ReportedStatus, details?: ReportDetails) => void;
 
 /** `ended`: the store says that the task is over or unknown, though the driver has not said so. */
 export type KillReason = "killed" | "preempted" | "restarted" | "drained" | "timed-out" | "ended";

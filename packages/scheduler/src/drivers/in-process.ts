@@ -64,21 +64,21 @@ export function inProcessDriver<Config>(
   const fail = (context: Run<Config>, report: Report, error: unknown): void => {
     const { task, killed } = context;
     if (!end(context)) return;
-    report(task.id, killed === undefined ? "FAILED" : "KILLED", { message: messageOf(error) });
+    report(task, killed === undefined ? "FAILED" : "KILLED", { message: messageOf(error) });
     if (killed === undefined) onThrow?.(error, task);
   };
   return {
     launch(task, report) {
       const context = new Run(task);
       runs.set(task.id, context);
-      report(task.id, "RUNNING");
+      report(task, "RUNNING");
       try {
         Promise.resolve(run(task.config, context)).then(
           (result) => {
             if (!end(context)) return;
             // What an aborted call returns may be cut short, so it is no result.
-            if (context.killed !== undefined) report(task.id, "KILLED");
-            else report(task.id, "FINISHED", result === undefined ? undefined : { result });
+            if (context.killed !== undefined) report(task, "KILLED");
+            else report(task, "FINISHED", result === undefined ? undefined : { result });
           },
           (error) => fail(context, report, error),
         );

@@ -24,11 +24,11 @@ export function simulatedDriver<Config>(
   const run = (task: Task<Config>, sinceMs: number, report: Report): void => {
     const { id } = task;
     const endMs = sinceMs + checkBound("What runMs returns", runMs(task));
-    if (task.status === "ASSIGNED" || task.status === "STARTING") report(id, "RUNNING");
+    if (task.status === "ASSIGNED" || task.status === "STARTING") report(task, "RUNNING");
     if (endMs === Infinity) return;
     const finish = (): void => {
       timers.delete(id);
-      report(id, "FINISHED");
+      report(task, "FINISHED");
     };
     timers.set(id, clock.at(endMs, finish));
   };

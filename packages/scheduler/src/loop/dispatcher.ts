@@ -36,17 +36,18 @@ export class Dispatcher {
     this.settings = cluster.settings;
   }
 
-  readonly report: Report = (taskId, status, details) => {
+  readonly report: Report = (task, status, details) => {
     checkOneOf("A report's status", status, REPORTED_STATUSES);
     const message = details?.message;
     if (message !== undefined && typeof message !== "string") invalid("A report's message", "a string", message);
     if (this.detached) return;
-    const entry = this.cluster.entryOf(taskId);
+    const entry = this.cluster.entryOf(task);
     if (entry?.launched) {
       if (isTerminal(status)) entry.launched = false;
       this.inbox.report(entry, status, message, details?.result);
-    } else if (entry === undefined && (status === "RUNNING" || status === "STARTING")) this.strays.push(taskId);
-    else return;
+    } else if (entry === undefined && (status === "RUNNING" || status === "STARTING")) {
+      this.strays.push(typeof task === "string" ? task : task.id);
+    } else return;
     this.wake();
   };
 
@@ -123,11 +124,11 @@ export class Dispatcher {
     const reason = stopReasonOf(task.status);
     if (reason === undefined) {
       // A released placement means that the host has gone since the decision.
-      if (!entry.launched && entry.report === undefined && entry.placement?.released === false) this.launch(entry);
+      if (!entry.launched && !entry.reported && entry.placement?.released === false) this.launch(entry);
     } else if (!entry.toldToStop && !this.inherited.has(entry)) {
       entry.toldToStop = true;
       if (entry.launched) this.kill(task.id, reason);
-      else if (entry.report === undefined) this.inbox.move(entry, "KILLED", "Stopped before it was launched");
+      else if (!entry.reported) this.inbox.move(entry, "KILLED", "Stopped before it was launched");
     }
   }
 

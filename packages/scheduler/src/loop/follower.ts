@@ -64,14 +64,14 @@ export class Follower {
     let entry = before !== undefined && isActive(before.status) ? entries.get(before.sequence) : undefined;
     const active = task !== undefined && isActive(task.status);
     // A store that catches up with its journal can show an id that has been deleted and used again as one change.
-    if (entry !== undefined && (!active || task.sequence !== entry.task.sequence)) {
+    if (entry !== undefined && (!active || task.sequence !== entry.sequence)) {
       this.end(entry);
       entry = undefined;
     }
     if (!active) return;
     if (entry === undefined) {
       entry = jobs.enter(task, demands.of(task));
-      entries.set(task.sequence, entry);
+      entries.set(entry);
       if (task.ancestorId !== undefined) entry.flaps = this.inbox.takeFlaps(id) ?? task.failureCount;
     }
     entry.task = task;
@@ -131,7 +131,7 @@ export class Follower {
     const { cluster } = this;
     entry.ended = true;
     entry.alarm?.cancel();
-    cluster.entries.delete(entry.task.sequence);
+    cluster.entries.delete(entry.sequence);
     if (entry.group !== undefined) cluster.jobs.dequeue(entry, false);
     if (entry.placement !== undefined) this.vacate(entry);
     cluster.jobs.leave(entry);

@@ -1,4 +1,4 @@
-import { isTerminal, type TaskStatus, type Transaction } from "@schedkit/task-store";
+import { isTerminal, type Task, type TaskStatus, type Transaction } from "@schedkit/task-store";
 import { messageOf } from "../checks.js";
 import { appended } from "../lists.js";
 import type { Settings } from "../settings.js";
@@ -12,12 +12,10 @@ export interface Move {
   result: unknown;
   /** Whether the driver reported it, so that the task ended by itself. */
   readonly reported: boolean;
-  /** Until it is staged, a later report may take its place. */
-  staged: boolean;
   /** It stands in for a report that could not be stored. */
   readonly refused?: true;
   /** Whether the task's record, as the transaction sees it, still calls for the move. */
-  readonly onlyIf: ((task: Entry["task"]) => boolean) | undefined;
+  readonly onlyIf: ((task: Task) => boolean) | undefined;
 }
 
 /** Must be safe to run again after a failed commit. */
@@ -50,20 +48,23 @@ export class Inbox {
   }
 
   move(entry: Entry, status: TaskStatus, message?: string, onlyIf?: Move["onlyIf"]): void {
-    this.items.push({ entry, status, message, result: undefined, reported: false, staged: false, onlyIf });
+    this.items.push({ entry, status, message, result: undefined, reported: false, onlyIf });
   }
 
   report(entry: Entry, status: TaskStatus, message: string | undefined, result: unknown): void {
-    const earlier = entry.report;
+    const start = entry.unwrittenStart;
+    entry.reported = true;
+    entry.unwrittenStart = undefined;
     // A task that has ended before its start is written costs one transition.
-    if (earlier?.status === "RUNNING" && !earlier.staged && isTerminal(status)) {
-      earlier.status = status;
-      earlier.message = message;
-      earlier.result = result;
+    if (start !== undefined && isTerminal(status)) {
+      start.status = status;
+      start.message = message;
+      start.result = result;
       return;
     }
-    entry.report = { entry, status, message, result, reported: true, staged: false, onlyIf: undefined };
-    this.items = appended(this.items, entry.report);
+    const move: Move = { entry, status, message, result, reported: true, onlyIf: undefined };
+    if (status === "RUNNING") entry.unwrittenStart = move;
+    this.items = appended(this.items, move);
   }
 
   chore(chore: Chore): void {
@@ -107,11 +108,11 @@ export class Inbox {
   }
 
   stage(tx: Transaction, items: readonly Item[]): void {
-    let ended: string[] = [];
+    let ended: Task[] = [];
     for (const item of items) {
       try {
         if (typeof item === "function") item(tx);
-        else if (this.stageMove(tx, item)) ended = appended(ended, item.entry.task.id);
+        else if (this.stageMove(tx, item)) ended = appended(ended, item.entry.task);
       } catch (error) {
         this.settings.onError(error);
       }
@@ -122,10 +123,9 @@ export class Inbox {
   /** Says whether it ended the task. */
   private stageMove(tx: Transaction, move: Move): boolean {
     const { entry, status, message, result, onlyIf } = move;
-    const { id } = entry.task;
-    move.staged = true;
+    if (entry.unwrittenStart === move) entry.unwrittenStart = undefined;
     if (onlyIf !== undefined) {
-      const task = tx.task(id);
+      const task = tx.task(entry.task.id);
       if (task === undefined || !onlyIf(task)) return false;
     }
     const flaps = this.flapped(move, tx) ? entry.flaps + 1 : 0;
@@ -133,7 +133,7 @@ export class Inbox {
     const plain = message === undefined && result === undefined && !throttle;
     let outcome: ReturnType<Transaction["transition"]>;
     try {
-      outcome = plain ? tx.transition(id, status) : tx.transition(id, status, { message, result, throttle });
+      outcome = tx.transition(entry.task, status, plain ? undefined : { message, result, throttle });
     } catch (error) {
       if (result === undefined) throw error;
       return this.stageMove(tx, unstorable(move, error));

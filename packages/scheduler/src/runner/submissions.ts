@@ -1,5 +1,6 @@
 import {
   ACTIVE_STATUSES,
+  BySequence,
   type Change,
   isTerminal,
   StoreError,
@@ -7,7 +8,6 @@ import {
   type TaskStore,
   type Transaction,
 } from "@schedkit/task-store";
-import { BySequence } from "../by-sequence.js";
 import type { Clock } from "../clock/clock.js";
 import { RUNNER_ENVIRONMENT } from "./batches.js";
 import { JobError, type Owner, Submission } from "./submission.js";
@@ -15,7 +15,7 @@ import { JobError, type Owner, Submission } from "./submission.js";
 /** Follows jobs through their attempts, delivers their results, and only then deletes them from the store. */
 export class Submissions implements Owner {
   /** By each job's first attempt, and by its latest. */
-  private readonly byAttempt = new BySequence<Submission>();
+  private readonly byAttempt = new BySequence<{ readonly sequence: number; readonly submission: Submission }>();
   /** By id, those that the journal has yet to commit. */
   private readonly unstored = new Map<string, Submission>();
   private spent: string[] = [];
@@ -38,7 +38,7 @@ export class Submissions implements Owner {
   }
 
   all(): Submission[] {
-    return [...new Set([...this.byAttempt.values(), ...this.unstored.values()])];
+    return [...new Set([...this.byAttempt.values().map(({ submission }) => submission), ...this.unstored.values()])];
   }
 
   /** Stores a new job, whose first attempt `insert` makes. */
@@ -105,9 +105,13 @@ export class Submissions implements Owner {
     await this.deleteSpent();
   }
 
+  private ofAttempt(sequence: number): Submission | undefined {
+    return this.byAttempt.get(sequence)?.submission;
+  }
+
   private stored(id: string): Submission | undefined {
     const task = this.store.task(id);
-    return task && this.byAttempt.get(task.sequence);
+    return task && this.ofAttempt(task.sequence);
   }
 
   private write(submission: Submission, insert: (tx: Transaction) => Task): Promise<void> {
@@ -142,7 +146,7 @@ export class Submissions implements Owner {
         continue;
       }
       if (after.job.environment !== RUNNER_ENVIRONMENT) continue;
-      const submission = this.byAttempt.get(after.sequence) ?? this.adopt(after);
+      const submission = this.ofAttempt(after.sequence) ?? this.adopt(after);
       if (before === undefined && this.unstored.size > 0) this.unstored.delete(after.id);
       submission.task = after;
       if (after.status === "KILLING") this.cancelled(submission);
@@ -156,7 +160,7 @@ export class Submissions implements Owner {
   }
 
   private followDeletion(task: Task): void {
-    const submission = this.byAttempt.get(task.sequence);
+    const submission = this.ofAttempt(task.sequence);
     if (submission?.task?.sequence !== task.sequence) return;
     if (isTerminal(task.status)) this.conclude(submission);
     else this.cancelled(submission);
@@ -175,22 +179,22 @@ export class Submissions implements Owner {
     // The first attempt stays, since it holds the job's id.
     if (known.task!.sequence !== known.firstSequence) this.spend(known.task!.sequence, known.task!.id);
     known.thrown = undefined;
-    this.byAttempt.set(task.sequence, known);
+    this.byAttempt.set({ sequence: task.sequence, submission: known });
     return known;
   }
 
   private register(submission: Submission, { sequence }: Task): void {
     submission.firstSequence = sequence;
-    this.byAttempt.set(sequence, submission);
+    this.byAttempt.set({ sequence, submission });
   }
 
   private isKnown(submission: Submission): boolean {
-    return this.byAttempt.get(submission.firstSequence) === submission;
+    return this.ofAttempt(submission.firstSequence) === submission;
   }
 
   private firstOf({ job, instance }: Task): Submission | undefined {
     const [first] = this.store.tasks({ jobs: [job], instances: [instance], limit: 1 });
-    return first && this.byAttempt.get(first.sequence);
+    return first && this.ofAttempt(first.sequence);
   }
 
   private conclude(submission: Submission): void {

@@ -1,6 +1,7 @@
 import type { ExecutorPool, Placement } from "@schedkit/executor-selector";
 import { QueueTree } from "@schedkit/ordering-policy";
-import { BySequence } from "../by-sequence.js";
+import { BySequence, type TaskRef } from "@schedkit/task-store";
+import { invalid } from "../checks.js";
 import type { Settings } from "../settings.js";
 import { Demands } from "./demands.js";
 import { Forecast } from "./forecast.js";
@@ -39,8 +40,13 @@ export class Cluster {
     this.forecast = settings.order === "backfill" ? new Forecast() : undefined;
   }
 
-  entryOf(taskId: string): Entry | undefined {
-    const task = this.settings.store.task(taskId);
+  entryOf(which: TaskRef): Entry | undefined {
+    if (typeof which !== "string") {
+      if (typeof which?.id !== "string") invalid("A task", "an id or a task's record", which);
+      const entry = this.entries.get(which.sequence);
+      return entry?.task.id === which.id ? entry : this.entryOf(which.id);
+    }
+    const task = this.settings.store.task(which);
     return task && this.entries.get(task.sequence);
   }
 

@@ -28,6 +28,7 @@ export interface Demand {
 
 /** An active task. */
 export class Entry {
+  readonly sequence: number;
   /** Set while it waits to be placed. */
   group: Group | undefined = undefined;
   previous: Entry | undefined = undefined;
@@ -41,8 +42,10 @@ export class Entry {
   launched = false;
   toldToStop = false;
   timedOut = false;
-  /** The driver's latest report. */
-  report: Move | undefined = undefined;
+  /** The driver has reported on it. */
+  reported = false;
+  /** Its latest report, if that is RUNNING and is still to be written. */
+  unwrittenStart: Move | undefined = undefined;
   /** How many of its ancestors in a row flapped. */
   flaps = 0;
   /** Counted in its stage's `regrouping`. */
@@ -56,7 +59,9 @@ export class Entry {
     readonly job: Job,
     readonly stage: Stage,
     readonly demand: Demand,
-  ) {}
+  ) {
+    this.sequence = task.sequence;
+  }
 }
 
 export class Job {

@@ -1,6 +1,8 @@
 import type { Job, Resources, Stage } from "@schedkit/synth-workload";
-import type { JobKey } from "@schedkit/task-store";
+import type { JobKey, Task } from "@schedkit/task-store";
 import type { PlannedQueue } from "../plan/queues.js";
+
+const NONE: never[] = [];
 
 /** One stage of a job, as tasks in the store. */
 export interface Part {
@@ -20,21 +22,33 @@ export interface Part {
   unfinished: number;
 }
 
-/** A task's time on a node. */
-export interface Attempt {
-  readonly taskId: string;
-  readonly active: ActiveJob;
-  readonly part: Part;
-  readonly startMs: number;
-  state: "running" | "finished" | "interrupted";
+/** A stored task. Its config is the index of its job. */
+export type StoredTask = Task<number>;
+
+/** A task's time on a node, and the timer for its end. */
+export class Attempt {
+  finished = false;
+
+  constructor(
+    /** Undefined once it has stopped. */
+    public task: StoredTask | undefined,
+    readonly active: ActiveJob,
+    readonly part: Part,
+    readonly startMs: number,
+    private readonly onDue: (attempt: Attempt) => void,
+  ) {}
+
+  fire(): void {
+    this.onDue(this);
+  }
 }
 
 /** A job from its arrival to its end. */
 export class ActiveJob {
-  readonly parts: Part[] = [];
+  parts: readonly Part[] = NONE;
   readonly key: JobKey;
   /** By instance: the latest attempt. */
-  readonly attempts: (Attempt | undefined)[] = [];
+  attempts: (Attempt | undefined)[] = NONE;
   /** How many of the first parts are done. */
   partsDone = 0;
   started = false;
@@ -42,8 +56,8 @@ export class ActiveJob {
   /** Node failures that hit it since it last finished a task. */
   setbacks = 0;
   doneCpuMs = 0;
-  /** A task by which to ask why the job waits. */
-  firstTaskId: string | undefined = undefined;
+  /** A task by which to ask why the job waits, until it starts. */
+  firstTask: StoredTask | undefined = undefined;
   reason: string | undefined = undefined;
   /** How many jobs were waiting when it came. */
   backlog = 0;
@@ -56,13 +70,22 @@ export class ActiveJob {
     readonly queue: PlannedQueue,
     readonly user: number,
   ) {
-    // Short, because task ids are made of it, and short ids are quicker to look up.
+    // Short, because task ids are made of it.
     this.key = { role: "r", environment: "e", name: index.toString(36) };
   }
 
   /** It keeps its distance from the submission when arrivals are scaled. NaN if there is none. */
   get deadlineMs(): number {
     return (this.job.deadlineMs ?? Number.NaN) - this.job.submitMs + this.submitMs;
+  }
+
+  add(instance: number, attempt: Attempt): void {
+    if (this.attempts === NONE) {
+      const { first, count } = this.parts.at(-1)!;
+      this.attempts = new Array(first + count);
+      this.firstTask = undefined;
+    }
+    this.attempts[instance] = attempt;
   }
 
   partOf(instance: number): Part {

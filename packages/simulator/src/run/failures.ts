@@ -13,7 +13,7 @@ import type { Jobs } from "./jobs.js";
  */
 export function failNodes(
   { failures, cluster, survey, setup }: Scenario,
-  world: { clock: VirtualClock; store: TaskStore<null>; jobs: Jobs; onError: (error: unknown) => void },
+  world: { clock: VirtualClock; store: TaskStore<number>; jobs: Jobs; onError: (error: unknown) => void },
   onFailure: () => void,
 ): void {
   if (failures === undefined) return;

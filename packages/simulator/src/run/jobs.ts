@@ -1,40 +1,44 @@
 import type { Driver, Report, VirtualClock } from "@schedkit/scheduler";
 import type { Job } from "@schedkit/synth-workload";
-import type { Task, TaskStore, Transaction } from "@schedkit/task-store";
+import type { TaskStore, Transaction } from "@schedkit/task-store";
 import { checkLimit } from "../limits.js";
 import type { Recorder } from "../measure/recorder.js";
 import type { Scenario } from "../plan/scenarios.js";
 import { runMsOf } from "../plan/tasks.js";
 import type { Outcome } from "../results.js";
-import { ActiveJob, type Attempt, type Part } from "./active-job.js";
+import { ActiveJob, Attempt, type Part, type StoredTask } from "./active-job.js";
 import { addParts, specOf } from "./parts.js";
 
 /** A job that loses work to this many node failures in a row is given up. It might otherwise never end. */
 const MAX_SETBACKS = 100;
 
 /** Stands in for the jobs' owners and the nodes: it asks for tasks, and is the driver that waits for them to end. */
-export class Jobs implements Driver<null> {
+export class Jobs implements Driver<number> {
   running = 0;
   storedTasks = 0;
-  /** By the name in the job's key. */
-  readonly #active = new Map<string, ActiveJob>();
-  #submitted = 0;
+  activeCount = 0;
+  /** By index. Undefined once a job has ended. */
+  readonly #active: (ActiveJob | undefined)[] = [];
   #report: Report = () => {};
 
   constructor(
     private readonly scenario: Scenario,
     private readonly clock: VirtualClock,
-    private readonly store: TaskStore<null>,
+    private readonly store: TaskStore<number>,
     private readonly recorder: Recorder,
     private readonly onError: (error: unknown) => void,
   ) {}
 
-  get active(): ReadonlyMap<string, ActiveJob> {
-    return this.#active;
+  get active(): ActiveJob[] {
+    return this.#active.filter((active) => active !== undefined);
+  }
+
+  activeOf(task: StoredTask): ActiveJob | undefined {
+    return this.#active[task.config];
   }
 
   get allSubmitted(): boolean {
-    return this.#submitted === this.scenario.survey.jobNames.length;
+    return this.#active.length === this.scenario.survey.jobNames.length;
   }
 
   submit(job: Job): void {
@@ -42,29 +46,29 @@ export class Jobs implements Driver<null> {
     const queue = queuePlan.destinations[survey.queueOf(job).index];
     const user = survey.users.get(job.user);
     if (this.allSubmitted || !queue || !user) throw new Error("The workload changed while it was being simulated");
-    const active = new ActiveJob(this.#submitted++, job, this.clock.now(), queue, user.index);
+    const active = new ActiveJob(this.#active.length, job, this.clock.now(), queue, user.index);
     const refusal = addParts(active, this.scenario);
     this.recorder.submitted(active);
-    this.#active.set(active.key.name, active);
-    checkLimit("The number of jobs that wait or run at once", this.#active.size, "activeJobs");
+    this.#active.push(active);
+    checkLimit("The number of jobs that wait or run at once", ++this.activeCount, "activeJobs");
     if (refusal !== undefined) this.drop(active, "never-fits", refusal);
     else this.#advance(active);
   }
 
-  launch({ id: taskId, job: key, instance }: Task<null>, report: Report): void {
+  launch(task: StoredTask, report: Report): void {
     this.#report = report;
-    const active = this.#active.get(key.name);
+    const { instance } = task;
+    const active = this.activeOf(task);
     // The scheduler replaces a task that finishes in the instant of its preemption.
-    if (active === undefined || active.attempts[instance]?.state === "finished") {
-      report(taskId, "FINISHED");
+    if (active === undefined || (task.ancestorId !== undefined && active.attempts[instance]?.finished)) {
+      report(task, "FINISHED");
       return;
     }
     const part = active.partOf(instance);
     const startMs = this.clock.now();
-    const endMs = startMs + runMsOf(active.job, part.stage, instance - part.first);
-    const attempt: Attempt = { taskId, active, part, startMs, state: "running" };
-    active.attempts[instance] = attempt;
-    this.clock.at(endMs, this.#finish.bind(this, attempt));
+    const attempt = new Attempt(task, active, part, startMs, this.#finish);
+    active.add(instance, attempt);
+    this.clock.at(startMs + runMsOf(active.job, part.stage, instance - part.first), attempt);
     this.running++;
     this.recorder.taskStarted(active, part);
   }
@@ -72,22 +76,24 @@ export class Jobs implements Driver<null> {
   kill(taskId: string, report: Report): void {
     const task = this.store.task(taskId);
     const attempt = task && this.#attemptAt(task);
-    if (this.#interrupt(attempt)) this.recorder.preempted(attempt.active, attempt.part);
+    if (attempt && this.#interrupt(attempt)) this.recorder.preempted(attempt.active, attempt.part);
     report(taskId, "KILLED");
   }
 
   detach(): void {}
 
   /** The tasks' node has failed. A gang cannot go on without a member, so all of it starts again. */
-  lose(tasks: readonly Task<null>[]): void {
+  lose(tasks: readonly StoredTask[]): void {
     const hit = new Set<ActiveJob>();
     for (const task of tasks) {
       const attempt = this.#attemptAt(task);
-      if (attempt?.state !== "running") continue;
+      if (attempt === undefined) continue;
       const { active, part } = attempt;
       hit.add(active);
-      const lost = part.stage.gang ? active.attempts.slice(part.first, part.first + part.count) : [attempt];
-      for (const each of lost) if (this.#interrupt(each)) this.#report(each.taskId, "LOST");
+      for (const each of part.stage.gang ? active.attempts.slice(part.first, part.first + part.count) : [attempt]) {
+        const lost = each && this.#interrupt(each);
+        if (lost) this.#report(lost, "LOST");
+      }
     }
     for (const active of hit) {
       if (++active.setbacks === MAX_SETBACKS)
@@ -97,44 +103,47 @@ export class Jobs implements Driver<null> {
 
   /** Ends a job that will not finish, and takes its tasks out of the store. */
   drop(active: ActiveJob, outcome: Outcome, reason: string): void {
-    for (const attempt of active.attempts) this.#interrupt(attempt);
+    for (const attempt of active.attempts) if (attempt) this.#interrupt(attempt);
     active.reason = reason;
     this.#end(active, outcome);
     const stored = active.parts.filter(({ state }) => state !== "held");
     for (const part of stored) this.storedTasks -= part.unfinished;
     if (stored.length === 0) return;
     this.#write((tx) => {
-      for (const { id } of tx.tasks({ jobs: [active.key] })) tx.transition(id, "KILLING");
+      for (const task of tx.tasks({ jobs: [active.key] })) tx.transition(task, "KILLING");
     });
   }
 
-  #attemptAt({ id, job, instance }: Task<null>): Attempt | undefined {
-    const attempt = this.#active.get(job.name)?.attempts[instance];
-    return attempt?.taskId === id ? attempt : undefined;
+  /** Undefined unless the task is running. */
+  #attemptAt(task: StoredTask): Attempt | undefined {
+    const attempt = this.activeOf(task)?.attempts[task.instance];
+    return attempt?.task?.sequence === task.sequence ? attempt : undefined;
   }
 
-  #finish(attempt: Attempt): void {
-    if (attempt.state !== "running") return;
-    const { taskId, active, part, startMs } = attempt;
-    this.#stop(attempt, "finished");
+  readonly #finish = (attempt: Attempt): void => {
+    const task = this.#stop(attempt);
+    if (task === undefined) return;
+    const { active, part, startMs } = attempt;
+    attempt.finished = true;
     active.setbacks = 0;
     this.storedTasks--;
     this.recorder.taskFinished(active, part, startMs);
-    this.#report(taskId, "FINISHED");
+    this.#report(task, "FINISHED");
     if (--part.unfinished === 0 && part === active.parts[active.partsDone]) this.#advance(active);
+  };
+
+  #interrupt(attempt: Attempt): StoredTask | undefined {
+    const task = this.#stop(attempt);
+    if (task !== undefined) this.recorder.taskLost(attempt.active, attempt.part, attempt.startMs);
+    return task;
   }
 
-  /** Says whether it was still running. */
-  #interrupt(attempt: Attempt | undefined): attempt is Attempt {
-    if (attempt?.state !== "running") return false;
-    this.#stop(attempt, "interrupted");
-    this.recorder.taskLost(attempt.active, attempt.part, attempt.startMs);
-    return true;
-  }
-
-  #stop(attempt: Attempt, state: Attempt["state"]): void {
-    attempt.state = state;
-    this.running--;
+  /** Gives its task, if it was still running. */
+  #stop(attempt: Attempt): StoredTask | undefined {
+    const { task } = attempt;
+    attempt.task = undefined;
+    if (task !== undefined) this.running--;
+    return task;
   }
 
   /**
@@ -155,11 +164,11 @@ export class Jobs implements Driver<null> {
     });
   }
 
-  #ask(tx: Transaction<null>, active: ActiveJob, part: Part): void {
+  #ask(tx: Transaction<number>, active: ActiveJob, part: Part): void {
     const { first, count } = part;
     const spec = specOf(active, part, this.scenario);
-    const tasks = tx.createTasks(active.key, null, first === 0 ? count : range(first, count), spec);
-    active.firstTaskId ??= tasks[0]!.id;
+    const tasks = tx.createTasks(active.key, active.index, first === 0 ? count : range(first, count), spec);
+    if (!active.started) active.firstTask ??= tasks[0];
     const wait = (): void => {
       part.state = "asked";
       if (!active.ended) this.recorder.asked(active, part);
@@ -171,11 +180,12 @@ export class Jobs implements Driver<null> {
 
   #end(active: ActiveJob, outcome: Outcome): void {
     active.ended = true;
-    this.#active.delete(active.key.name);
+    this.#active[active.index] = undefined;
+    this.activeCount--;
     this.recorder.ended(active, outcome);
   }
 
-  #write(change: (tx: Transaction<null>) => void): void {
+  #write(change: (tx: Transaction<number>) => void): void {
     this.store.write(change).catch(this.onError);
   }
 }

@@ -7,7 +7,9 @@ import { longestRunMs, runMsOf } from "../plan/tasks.js";
 import type { ActiveJob, Part } from "./active-job.js";
 
 /** Gives the job a part for each stage, or says why the cluster can never run it. */
-export function addParts({ job, parts }: ActiveJob, { cluster, pooled }: Scenario): string | undefined {
+export function addParts(active: ActiveJob, { cluster, pooled }: Scenario): string | undefined {
+  const { job } = active;
+  const parts: Part[] = [];
   let first = 0;
   let after = 0;
   let previous: string | undefined;
@@ -38,6 +40,8 @@ export function addParts({ job, parts }: ActiveJob, { cluster, pooled }: Scenari
     });
     first += count;
   }
+  // Slicing drops the spare capacity that pushing leaves.
+  active.parts = parts.slice();
   return gangsCombine(parts, cluster) ? undefined : "Its gangs start together, and need more than the cluster holds";
 }
 

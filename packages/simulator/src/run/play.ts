@@ -29,7 +29,7 @@ export async function play(
   const errors: unknown[] = [];
   const onError = (error: unknown): void => void errors.push(error);
   const clock = new VirtualClock(firstSubmitMs);
-  const store = await TaskStore.open<null>({
+  const store = await TaskStore.open<number>({
     now: clock.now,
     newId: idEndings(scenario),
     lazyIndexes: true,
@@ -46,13 +46,13 @@ export async function play(
     timeouts: { startMs: Infinity },
     backoff: { flapMs: 0 },
     onNeverFits(tasks, { message }) {
-      const active = jobs.active.get(tasks[0]!.job.name);
+      const active = jobs.activeOf(tasks[0]!);
       if (active !== undefined) jobs.drop(active, "never-fits", message);
     },
   });
   failNodes(scenario, { clock, store, jobs, onError }, () => recorder.nodeFailures++);
 
-  const whyWaiting = ({ firstTaskId }: ActiveJob): string | undefined => scheduler.pendingReason(firstTaskId!)?.message;
+  const whyWaiting = ({ firstTask }: ActiveJob): string | undefined => scheduler.pendingReason(firstTask!)?.message;
   let steps = 0;
   /** Steps until `isDone`, or until nothing is left to happen. False if it stopped for a pause instead. */
   const stepUntil = (isDone: () => boolean): boolean => {
@@ -90,11 +90,11 @@ export async function play(
     }
     await pause();
   }
-  while (!stepUntil(() => jobs.active.size === 0)) await pause();
+  while (!stepUntil(() => jobs.activeCount === 0)) await pause();
   // Limits that only together keep a job from ever running show up here.
-  for (const active of [...jobs.active.values()]) {
+  for (const active of jobs.active) {
     const [waiting] = store.tasks({ jobs: [active.key], limit: 1 });
-    jobs.drop(active, "never-fits", (waiting && scheduler.pendingReason(waiting.id)?.message) ?? "It was never placed");
+    jobs.drop(active, "never-fits", (waiting && scheduler.pendingReason(waiting)?.message) ?? "It was never placed");
   }
   await pause();
   return recorder.result();

@@ -15,10 +15,9 @@ class Batch<Config> {
 }
 
 export interface CommitOutcomes<Config> {
-  /** `last` says that no other changes are staged. */
-  committed(changes: readonly Change<Config>[], last: boolean): void;
-  /** `changes` is all that was staged: later writes were built on the failed ones. */
-  failed(changes: readonly Change<Config>[], error: StoreError): void;
+  committed(changes: readonly Change<Config>[]): void;
+  /** All that was staged has failed: later writes were built on the failed ones. */
+  failed(error: StoreError): void;
 }
 
 /** Sends staged writes to the journal, one commit at a time. Those that arrive during a commit share the next. */
@@ -71,7 +70,7 @@ export class CommitQueue<Config> {
       }
       const batch = this.#committing;
       this.#committing = undefined;
-      this.#outcomes.committed(batch.changes, !this.#gathering);
+      this.#outcomes.committed(batch.changes);
       batch.resolve();
     }
     this.#draining = undefined;
@@ -83,7 +82,7 @@ export class CommitQueue<Config> {
     this.#gathering = undefined;
     const failed = new StoreError("COMMIT_FAILED", `The write was not stored: ${messageOf(cause)}`, { cause });
     const error = cause instanceof StoreError ? cause : failed;
-    this.#outcomes.failed([sent?.changes ?? [], unsent?.changes ?? []].flat(), error);
+    this.#outcomes.failed(error);
     sent?.reject(error);
     unsent?.reject(error.code === "COMMIT_UNKNOWN" ? failed : error);
   }

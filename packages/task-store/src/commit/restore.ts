@@ -4,17 +4,20 @@ import { toCronJob, toHost, toQuota } from "../records/cluster.js";
 import { jobPath } from "../records/job-key.js";
 import type { TaskFactory } from "../records/task-factory.js";
 import type { CommittedState } from "../state/committed-state.js";
+import type { StagedState } from "../state/staged-state.js";
 import type { Journal, Share, StoredCommit, StoredRecords } from "./journal.js";
 
 type Visitor<Config> = <Kind extends RecordKind>(kind: Kind, key: string, record: Records<Config>[Kind]) => void;
 
 /** Brings a journal's records into the committed state. Nothing may be staged meanwhile. */
 export class Restorer<Config> {
+  readonly #staged: StagedState<Config>;
   readonly #state: CommittedState<Config>;
   readonly #factory: TaskFactory<Config>;
 
-  constructor(state: CommittedState<Config>, factory: TaskFactory<Config>) {
-    this.#state = state;
+  constructor(staged: StagedState<Config>, factory: TaskFactory<Config>) {
+    this.#staged = staged;
+    this.#state = staged.committed;
     this.#factory = factory;
   }
 
@@ -25,7 +28,9 @@ export class Restorer<Config> {
     let tasks = 0;
     for await (const part of journal.load(this.share)) {
       try {
-        this.#visit(part, (kind, key, after) => this.#apply({ kind, key, before: undefined, after } as Change<Config>));
+        this.#visit(part, (kind, key, after) =>
+          this.#staged.restore({ kind, key, before: undefined, after } as Change<Config>),
+        );
         tasks += part.tasks?.length ?? 0;
         if (tasks !== this.#state.count({})) throw new Error("Two tasks have the same id");
       } catch (cause) {
@@ -80,14 +85,9 @@ export class Restorer<Config> {
   }
 
   #applyAll(changes: Change<Config>[]): Change<Config>[] {
-    for (const change of changes) this.#apply(change);
+    for (const change of changes) this.#staged.restore(change);
     this.#state.shared.sweep();
     return changes;
-  }
-
-  #apply(change: Change<Config>): void {
-    this.#state.shared.staged(change, 1);
-    this.#state.apply(change);
   }
 
   #visit(

@@ -5,6 +5,8 @@ interface Entry<T> {
   readonly value: T;
   readonly hash: number;
   uses: number;
+  /** The highest `mark` among its uses since it was last unused. */
+  mark: number;
   /** Another entry with the same hash. */
   next: Entry<T> | undefined;
 }
@@ -36,7 +38,7 @@ export class InternPool<T, Input = T> {
     const hash = hashData(value);
     let entry = this.#search(value, hash);
     if (!entry) {
-      entry = { value, hash, uses: 0, next: undefined };
+      entry = { value, hash, uses: 0, mark: 0, next: undefined };
       this.#register(entry);
       this.#unused++;
     }
@@ -53,17 +55,19 @@ export class InternPool<T, Input = T> {
     return this.#entryOf(value) !== undefined;
   }
 
-  inUse(value: T): boolean {
-    return (this.#entryOf(value)?.uses ?? 0) > 0;
+  /** No present use of the value has a higher mark. */
+  markOf(value: T): number {
+    return this.#entryOf(value)?.mark ?? 0;
   }
 
   /** Counts one more use (+1) or one fewer (-1). */
-  use(value: T, delta: 1 | -1): void {
+  use(value: T, delta: 1 | -1, mark = 0): void {
     const entry = this.#entryOf(value);
     if (!entry) return;
     if (entry.uses === 0) this.#unused--;
     entry.uses += delta;
     if (entry.uses === 0) this.#unused++;
+    entry.mark = entry.uses === 0 ? 0 : Math.max(entry.mark, mark);
   }
 
   /** Forgets unused values, once there are enough of them to pay for the walk. */

@@ -31,6 +31,10 @@ export class TaskTable<Config> {
     if (!lazy) for (const field of Object.keys(this.#indexes)) this.#index(field as IndexedField);
   }
 
+  get size(): number {
+    return this.#handles.size;
+  }
+
   get(id: string): Task<Config> | undefined {
     const handle = this.#handles.get(id);
     return handle === undefined ? undefined : this.#rows.get(handle);

@@ -23,6 +23,11 @@ export class SharedValues<Config> {
     return { job: this.jobs.intern(job), config: this.#configs.intern(config), spec: this.#specs.intern(spec) };
   }
 
+  /** Every stored or staged task of the job has a lower instance number than this. */
+  instanceBound(job: JobKey): number {
+    return this.jobs.markOf(job);
+  }
+
   /** Counts the uses that a change adds (+1), or takes them back (-1) if it is undone. */
   staged(change: Change<Config>, delta: 1 | -1): void {
     if (change.kind === "cronJob" || (change.kind === "task" && !change.before)) this.#use(change.after, delta);
@@ -39,9 +44,9 @@ export class SharedValues<Config> {
     this.#specs.sweep();
   }
 
-  #use(record: Template<Config> | undefined, delta: 1 | -1): void {
+  #use(record: (Template<Config> & { readonly instance?: number }) | undefined, delta: 1 | -1): void {
     if (!record) return;
-    this.jobs.use(record.job, delta);
+    this.jobs.use(record.job, delta, (record.instance ?? -1) + 1);
     this.#configs.use(record.config, delta);
     this.#specs.use(record.spec, delta);
   }

@@ -53,6 +53,10 @@ const TASK_FIELDS = new Set<keyof Task>([
 
 const withoutDots = (part: string): string => (part.includes(".") ? part.replaceAll(".", "-") : part);
 
+function idPrefix({ role, environment, name }: JobKey): string {
+  return `${withoutDots(role)}-${withoutDots(environment)}-${withoutDots(name)}-`;
+}
+
 function toPorts(ports: Task["ports"] | undefined): Task["ports"] {
   if (ports === undefined || ports === NO_PORTS) return NO_PORTS;
   const copy = toResources(ports, "ports");
@@ -111,19 +115,24 @@ export class TaskFactory<Config> {
     this.#options = options;
   }
 
-  /** Gives the ids of one batch of a job's tasks. They differ by instance, so one UUID serves all. */
-  idsFor({ role, environment, name }: JobKey): (instance: number) => string {
-    const prefix = `${withoutDots(role)}-${withoutDots(environment)}-${withoutDots(name)}-`;
+  /** PENDING tasks. Their ids differ by instance, so one UUID serves all. */
+  createAll(template: Template<Config>, instances: readonly number[], nowMs: number): Task<Config>[] {
+    const prefix = idPrefix(template.job);
     const suffix = `-${this.#options.newId()}`;
-    return (instance) => prefix + instance + suffix;
+    const events = this.#append(NO_EVENTS, "PENDING", nowMs, undefined);
+    return instances.map((instance) => this.#create(prefix + instance + suffix, template, instance, events));
   }
 
-  create(
+  replace(task: Task<Config>, status: TaskStatus, nowMs: number): Task<Config> {
+    const id = `${idPrefix(task.job)}${task.instance}-${this.#options.newId()}`;
+    return this.#create(id, task, task.instance, this.#append(NO_EVENTS, status, nowMs, undefined), task);
+  }
+
+  #create(
     id: string,
     template: Template<Config>,
     instance: number,
-    status: TaskStatus,
-    nowMs: number,
+    events: History,
     ancestor?: Task<Config>,
   ): Task<Config> {
     return Object.freeze({
@@ -131,14 +140,14 @@ export class TaskFactory<Config> {
       sequence: this.#nextSequence++,
       job: template.job,
       instance,
-      status,
+      status: events[0]!.status,
       host: undefined,
       agentId: undefined,
       ports: NO_PORTS,
       failureCount: ancestor?.failureCount ?? 0,
       timesPartitioned: 0,
       ancestorId: ancestor?.id,
-      events: this.#append(NO_EVENTS, status, nowMs, undefined),
+      events,
       config: template.config,
       spec: template.spec,
       result: undefined,

@@ -1,23 +1,47 @@
-import type { Change, RecordKind, Records, Task, TaskQuery } from "../model.js";
+import type { Change, CronJob, RecordKind, Records, Task, TaskQuery } from "../model.js";
 import { toFilter } from "../query/filter.js";
 import { TaskTable } from "../query/task-table.js";
 import { SharedValues } from "../records/shared-values.js";
 import { RoleDirectory } from "./role-directory.js";
 import type { View } from "./view.js";
 
+/** Lazy indexes go if nothing reads them for this many changes a task, by when they have cost more than building does. */
+const UNREAD_CHANGES_PER_TASK = 8;
+const LEAST_UNREAD_CHANGES = 1000;
+
+interface Indexes<Config> {
+  readonly table: TaskTable<Config>;
+  readonly roles: RoleDirectory;
+}
+
 /** What readers see. It changes only by whole commits. */
 export class CommittedState<Config> implements View<Config> {
   readonly shared = new SharedValues<Config>();
-  readonly table: TaskTable<Config>;
-  readonly roles = new RoleDirectory();
   readonly records: Readonly<Record<Exclude<RecordKind, "task">, Map<string, unknown>>> = {
     host: new Map(),
     cronJob: new Map(),
     quota: new Map(),
   };
+  readonly #listTasks: (() => Task<Config>[]) | undefined;
+  #indexes: Indexes<Config> | undefined;
+  #changesUntilDropped = Infinity;
 
-  constructor(lazyIndexes = false) {
-    this.table = new TaskTable(lazyIndexes);
+  /** With `listTasks`, indexes are lazy: tasks are kept here only while reads need them. */
+  constructor(listTasks: (() => Task<Config>[]) | undefined) {
+    this.#listTasks = listTasks;
+    if (!listTasks) this.#indexes = { table: new TaskTable(), roles: new RoleDirectory() };
+  }
+
+  get lazy(): boolean {
+    return this.#listTasks !== undefined;
+  }
+
+  get table(): TaskTable<Config> {
+    return this.#read().table;
+  }
+
+  get roles(): RoleDirectory {
+    return this.#read().roles;
   }
 
   get<Kind extends RecordKind>(kind: Kind, key: string): Records<Config>[Kind] | undefined {
@@ -39,25 +63,43 @@ export class CommittedState<Config> implements View<Config> {
   }
 
   apply(change: Change<Config>): void {
-    if (change.kind === "task") this.#applyToTasks(change);
-    else if (change.after) this.records[change.kind].set(change.key, change.after);
-    else this.records[change.kind].delete(change.key);
-
-    if (change.kind === "cronJob") {
-      if (change.after) this.roles.countCronJob(change.after.job, 1);
-      if (change.before) this.roles.countCronJob(change.before.job, -1);
-    }
+    const indexes = this.#indexes;
     this.shared.committed(change);
+    if (change.kind === "task") {
+      if (!indexes) return;
+      indexTask(indexes, change.before, change.after);
+      if (--this.#changesUntilDropped < 0) this.#indexes = undefined;
+      return;
+    }
+    if (change.after) this.records[change.kind].set(change.key, change.after);
+    else this.records[change.kind].delete(change.key);
+    if (change.kind !== "cronJob") return;
+    if (change.after) indexes?.roles.countCronJob(change.after.job, 1);
+    if (change.before) indexes?.roles.countCronJob(change.before.job, -1);
   }
 
-  #applyToTasks({ before, after }: Change<Config, "task">): void {
-    if (before && after) this.table.replace(before, after);
-    else if (after) {
-      this.table.add(after);
-      if (this.table.jobSize(after.job) === 1) this.roles.addJob(after.job);
-    } else if (before) {
-      if (this.table.jobSize(before.job) === 1) this.roles.removeJob(before.job);
-      this.table.remove(before);
-    }
+  #read(): Indexes<Config> {
+    const indexes = this.#indexes ?? this.#index();
+    if (this.lazy) this.#changesUntilDropped = LEAST_UNREAD_CHANGES + UNREAD_CHANGES_PER_TASK * indexes.table.size;
+    return indexes;
+  }
+
+  #index(): Indexes<Config> {
+    const indexes = { table: new TaskTable<Config>(true), roles: new RoleDirectory() };
+    for (const task of this.#listTasks!()) indexTask(indexes, undefined, task);
+    for (const cronJob of this.records.cronJob.values()) indexes.roles.countCronJob((cronJob as CronJob).job, 1);
+    this.#indexes = indexes;
+    return indexes;
+  }
+}
+
+function indexTask<Config>({ table, roles }: Indexes<Config>, before?: Task<Config>, after?: Task<Config>): void {
+  if (before && after) table.replace(before, after);
+  else if (after) {
+    table.add(after);
+    if (table.jobSize(after.job) === 1) roles.addJob(after.job);
+  } else if (before) {
+    if (table.jobSize(before.job) === 1) roles.removeJob(before.job);
+    table.remove(before);
   }
 }

@@ -1,98 +1,129 @@
+import { BySequence } from "../data/by-sequence.js";
 import type { Change, RecordKind, Records, Task, TaskQuery } from "../model.js";
 import { toFilter } from "../query/filter.js";
-import { TaskTable } from "../query/task-table.js";
-import type { CommittedState } from "./committed-state.js";
+import { CommittedState } from "./committed-state.js";
+import { Overlay } from "./overlay.js";
 import type { View } from "./view.js";
 
-/** What a transaction sees: the committed state, under the latest change to each record that is not committed yet. */
-export class StagedState<Config> implements View<Config> {
-  readonly #committed: CommittedState<Config>;
-  readonly #latest: Record<RecordKind, Map<string, Change<Config>>> = {
-    task: new Map(),
-    host: new Map(),
-    cronJob: new Map(),
-    quota: new Map(),
-  };
-  /** The staged tasks. Most writes never query, so this is filled at the first query and kept until it is empty again. */
-  readonly #table = new TaskTable<Config>();
-  #indexed = false;
+const NO_CHANGES: never[] = [];
 
-  constructor(committed: CommittedState<Config>) {
-    this.#committed = committed;
+/** What a transaction sees: the committed state, under the changes that are not committed yet. */
+export class StagedState<Config> implements View<Config> {
+  readonly committed: CommittedState<Config>;
+  /** Every task, with the staged changes made. A write that holds a task's record needs nothing else to find it. */
+  readonly #tasks = new BySequence<Task<Config>>();
+  /** The staged changes, oldest first. */
+  #log: Change<Config>[] = NO_CHANGES;
+  /** Made from the log at the first read that needs it. It may still hold changes that have been committed since. */
+  #overlay: Overlay<Config> | undefined;
+
+  constructor(lazyIndexes: boolean) {
+    this.committed = new CommittedState(lazyIndexes ? () => this.#committedTasks() : undefined);
+  }
+
+  /** How many changes are staged. */
+  get length(): number {
+    return this.#log.length;
+  }
+
+  /** The task with this record's id, as it is now. */
+  latest({ id, sequence }: Task<Config>): Task<Config> | undefined {
+    const task = this.#tasks.get(sequence);
+    return task?.id === id ? task : this.get("task", id);
   }
 
   get<Kind extends RecordKind>(kind: Kind, key: string): Records<Config>[Kind] | undefined {
-    const change = this.#changes(kind).get(key);
-    return change ? (change.after as Records<Config>[Kind] | undefined) : this.#committed.get(kind, key);
+    const changed = this.#changed()?.of(kind);
+    const record = changed?.get(key) as Records<Config>[Kind] | undefined;
+    return record ?? (changed?.has(key) ? undefined : this.committed.get(kind, key));
   }
 
   list<Kind extends Exclude<RecordKind, "task">>(kind: Kind): Records<Config>[Kind][] {
-    const keys = new Set([...this.#committed.records[kind].keys(), ...this.#latest[kind].keys()]);
+    const keys = new Set([...this.committed.records[kind].keys(), ...(this.#changed()?.of(kind).keys() ?? [])]);
     return [...keys].flatMap((key) => this.get(kind, key) ?? []) as Records<Config>[Kind][];
   }
 
   tasks(query: TaskQuery): Task<Config>[] {
-    const changes = this.#latest.task;
-    if (changes.size === 0) return this.#committed.tasks(query);
-    if (!this.#indexed) {
-      this.#indexed = true;
-      for (const { after } of changes.values()) if (after) this.#table.add(after as Task<Config>);
-    }
-    const { conditions, start, end } = toFilter(query, this.#committed.shared.jobs);
-    // Each staged change hides at most one committed task, so this many are enough for the page.
-    const committed = this.#committed.table.select({ conditions, start: 0, end: end + changes.size });
+    const overlay = this.#changed();
+    if (!overlay?.tasks.size) return this.committed.tasks(query);
+    const { conditions, start, end } = toFilter(query, this.committed.shared.jobs);
+    // Each changed task hides at most one committed task, so this many are enough for the page.
+    const committed = this.committed.table.select({ conditions, start: 0, end: end + overlay.tasks.size });
     return committed
-      .filter((task) => !changes.has(task.id))
-      .concat(this.#table.select({ conditions, start: 0, end: Infinity }))
+      .filter((task) => !overlay.tasks.has(task.id))
+      .concat(overlay.table.select({ conditions, start: 0, end: Infinity }))
       .sort((a, b) => a.sequence - b.sequence)
       .slice(start, end);
   }
 
   count(query: TaskQuery): number {
-    return this.#latest.task.size === 0 ? this.#committed.count(query) : this.tasks(query).length;
+    return this.#changed()?.tasks.size ? this.tasks(query).length : this.committed.count(query);
   }
 
-  /** Returns the staged change that this one covers, which `undo` needs. */
-  stage(change: Change<Config>): Change<Config> | undefined {
-    const covered = this.#changes(change.kind).get(change.key);
-    this.#put(change, change);
-    this.#committed.shared.staged(change, 1);
-    return covered;
+  stage(change: Change<Config>): void {
+    // Many writes make one change, and a first push would make room for 17.
+    if (this.#log === NO_CHANGES) this.#log = [change];
+    else this.#log.push(change);
+    this.#overlay?.put(change.kind, change.key, change.after);
+    this.#enter(change);
   }
 
-  undo(change: Change<Config>, covered: Change<Config> | undefined): void {
-    this.#put(change, covered);
-    this.#committed.shared.staged(change, -1);
+  /** The changes after the first `length`. Copy them to keep them past the next write. */
+  after(length: number): readonly Change<Config>[] {
+    return length === 0 ? this.#log : this.#log.slice(length);
   }
 
-  /** Moves the oldest staged changes into the committed state. `last` says that no others are staged. */
-  commit(changes: readonly Change<Config>[], last: boolean): void {
-    for (const change of changes) this.#committed.apply(change);
-    if (last && !this.#indexed) {
-      const { host, cronJob, quota } = this.#latest;
-      if (host.size + cronJob.size + quota.size > 0) for (const latest of [host, cronJob, quota]) latest.clear();
-      // Cleared, the old Map would keep these changes from being collected young.
-      this.#latest.task = new Map();
-    } else {
-      for (const change of changes) {
-        if (this.#changes(change.kind).get(change.key) === change) this.#put(change, undefined);
-      }
+  /** Takes back all but the first `length` changes. */
+  rollBack(length: number): void {
+    while (this.#log.length > length) {
+      const change = this.#log.pop()!;
+      this.#overlay?.put(change.kind, change.key, change.before);
+      if (change.kind === "task") replace(this.#tasks, change.after, change.before);
+      this.committed.shared.staged(change, -1);
     }
-    this.#committed.shared.sweep();
+    if (length === 0) this.#keep(NO_CHANGES);
   }
 
-  #changes(kind: RecordKind): Map<string, Change<Config>> {
-    return kind === "task" ? this.#latest.task : this.#latest[kind];
+  /** Moves these changes, which are the oldest that are staged, into the committed state. */
+  commit(changes: readonly Change<Config>[]): void {
+    for (let index = 0; index < changes.length; index++) this.committed.apply(changes[index]!);
+    this.#keep(changes.length === this.#log.length ? NO_CHANGES : this.#log.slice(changes.length));
+    this.committed.shared.sweep();
   }
 
-  #put({ kind, key }: Change<Config>, change: Change<Config> | undefined): void {
-    const latest = this.#changes(kind);
-    if (change) latest.set(key, change);
-    else latest.delete(key);
-    if (kind !== "task" || !this.#indexed) return;
-    const indexed = this.#table.get(key);
-    if (indexed) this.#table.remove(indexed);
-    if (change?.after) this.#table.add(change.after as Task<Config>);
-    this.#indexed = latest.size > 0;
+  /** Makes a change that the journal already has. Nothing may be staged. */
+  restore(change: Change<Config>): void {
+    this.#enter(change);
+    this.committed.apply(change);
   }
+
+  #enter(change: Change<Config>): void {
+    if (change.kind === "task") replace(this.#tasks, change.before, change.after);
+    this.committed.shared.staged(change, 1);
+  }
+
+  #keep(log: Change<Config>[]): void {
+    this.#log = log;
+    if (this.#overlay && this.#overlay.puts > 2 * log.length) this.#overlay = undefined;
+  }
+
+  #changed(): Overlay<Config> | undefined {
+    if (this.#log.length > 0) this.#overlay ??= new Overlay(this.#log);
+    return this.#overlay;
+  }
+
+  #committedTasks(): Task<Config>[] {
+    const changes = this.#log.filter((change) => change.kind === "task");
+    for (const { before, after } of changes.toReversed()) replace(this.#tasks, after, before);
+    const tasks = this.#tasks.values();
+    for (const { before, after } of changes) replace(this.#tasks, before, after);
+    return tasks;
+  }
+}
+
+function replace<Config>(tasks: BySequence<Task<Config>>, before?: Task<Config>, after?: Task<Config>): void {
+  // After a reopening, a journal may have given the sequence of a deleted task to another.
+  if (before && before.sequence !== after?.sequence && tasks.get(before.sequence) === before)
+    tasks.delete(before.sequence);
+  if (after) tasks.set(after);
 }
