@@ -4,7 +4,7 @@ import { workloadOf } from "@schedkit/synth-workload";
 import { openWorkload } from "@schedkit/synth-workload/node";
 import { describe, expect, test } from "vitest";
 import { simulate } from "../src/index.js";
-import { gang, job, queues, runOf, S, stage } from "./support.js";
+import { gang, job, queues, runOf, S, stage, times } from "./support.js";
 
 const one = [job("a", 0, [stage([10], { resources: { cpu: 1, memory: 512 } })])];
 const planned = async (jobs, cluster, options = {}) => {
@@ -38,6 +38,17 @@ describe("the cluster", () => {
     expect(await planned(pair())).toMatchObject(sized(10, "a load of at most 80%"));
     expect(await planned([...pair(), gang("c", 990, 1, 10)])).toMatchObject(sized(4, "the widest job"));
     expect(await planned(pair({ recordedWaitMs: S }))).toMatchObject(sized(8, "in use at its peak"));
+  });
+
+  test("of unknown size holds gangs that pack badly or start together, whatever else never fits", async () => {
+    const sized = (count, cpu, more) => stage(times(count, 10), { gang: true, resources: { cpu }, ...more });
+    const late = job("late", 9000, [sized(1, 4)]);
+    const nodesFor = async (...stages) => (await planned([job("a", 0, stages), late])).nodes;
+    expect(await nodesFor(sized(4, 3))).toBe(4);
+    expect(await nodesFor(sized(4, 2), sized(6, 2))).toBe(5);
+    expect(await nodesFor(sized(4, 2), sized(6, 2, { name: "next" }))).toBe(3);
+    const busy = [job("a", 0, [stage(times(13, 10))]), job("huge", 0, [sized(1, 3)])];
+    expect((await planned(busy, undefined, { nodeSize: { cpu: 2 } })).nodes).toBe(10);
   });
 });
 

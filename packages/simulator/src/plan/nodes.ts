@@ -64,13 +64,14 @@ function usualSize({ format }: Workload, survey: Survey, counted: boolean): Reso
 function estimateCount(survey: Survey, size: Resources, assume: Assume): number {
   const spanMs = Math.max(1, survey.idealEndMs - survey.firstSubmitMs);
   const peakCpu = survey.recordedPeakCpu();
-  let forLoad = peakCpu === undefined ? 1 : Math.ceil(peakCpu / size.cpu! - 1e-9);
+  let forLoad = Math.max(1, Math.ceil((peakCpu ?? 0) / size.cpu! - 1e-9));
   let forGangs = 1;
   for (const [name, amount] of Object.entries(size)) {
-    const { work = 0, widest = 0, largest = 0 } = survey.demands.get(name) ?? {};
-    if (largest === 0 || largest > amount) continue;
+    const { work = 0, gangs = [] } = survey.demands.get(name) ?? {};
     if (peakCpu === undefined) forLoad = Math.max(forLoad, Math.ceil(work / spanMs / TARGET_LOAD / amount));
-    forGangs = Math.max(forGangs, Math.ceil(widest / (amount - (amount % largest))));
+    for (const [each, width] of gangs) {
+      if (each <= amount) forGangs = Math.max(forGangs, Math.ceil(width / Math.floor(amount / each + 1e-9)));
+    }
   }
   const count = Math.max(forLoad, forGangs);
   let why = `for a load of at most ${100 * TARGET_LOAD}%`;

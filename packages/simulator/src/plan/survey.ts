@@ -6,8 +6,8 @@ import { defaultNeeds, idealMsOf, totalRunMs, withDefaults } from "./tasks.js";
 interface Demand {
   largest: number;
   largestPerCpu: number;
-  /** The most that a gang needs at once. */
-  widest: number;
+  /** By the amount that each needs, the most tasks that start together. */
+  readonly gangs: Map<number, number>;
   /** Amount times ms. */
   work: number;
 }
@@ -35,12 +35,15 @@ export class Survey {
   jobsWithoutRequestedTime = 0;
   /** Pairs of a time and a change in the processors in use, while every job has a recorded wait. */
   #recorded: number[] | undefined;
+  readonly #sizeIsUnknown: boolean;
 
   private constructor(
     private readonly workload: Workload,
     private readonly queueBy: "queue" | "user",
   ) {
-    if (workload.cluster === undefined) this.#recorded = [];
+    const { nodes, nodeCount, processors } = workload.cluster ?? {};
+    this.#sizeIsUnknown = (nodes ?? nodeCount ?? processors) === undefined;
+    if (this.#sizeIsUnknown) this.#recorded = [];
   }
 
   static async of(workload: Workload, queueBy: "queue" | "user"): Promise<Survey> {
@@ -83,14 +86,14 @@ export class Survey {
     for (const stage of job.stages) {
       const needs = withDefaults(stage.resources, defaultNeeds(this.workload));
       const runMs = totalRunMs(job, stage);
-      const width = stage.gang ? stage.taskMs.length : 1;
       const cpu = needs.cpu!;
       cpuMs += cpu * runMs;
       if (needs !== stage.resources) this.usesDefaultNeeds = true;
       if (cpu !== 1) this.oneProcessorTasks = false;
-      if (width > 1) this.hasGangs = true;
-      for (const name in needs) if (needs[name]! > 0) this.#demand(name, needs[name]!, cpu, width, runMs);
+      if (stage.gang && stage.taskMs.length > 1) this.hasGangs = true;
+      for (const name in needs) if (needs[name]! > 0) this.#demand(name, needs[name]!, cpu, runMs);
     }
+    if (this.#sizeIsUnknown) this.#addGangs(job);
     this.queueOf(job).cpuMs += cpuMs;
     ownerIn(this.users, job.user).cpuMs += cpuMs;
     if (job.recordedWaitMs === undefined) this.#recorded = undefined;
@@ -100,15 +103,36 @@ export class Survey {
     }
   }
 
-  #demand(name: string, amount: number, cpu: number, width: number, runMs: number): void {
+  /** Gang stages that may wait together count as one gang of their largest task. */
+  #addGangs({ kind, stages }: Job): void {
+    const mayOverlap = kind === "stream" || stages.some(({ delayMs }) => delayMs !== undefined);
+    const largest = new Map<string, number>();
+    let width = 0;
+    for (const [index, stage] of stages.entries()) {
+      if (!mayOverlap && stage.name !== stages[index - 1]?.name) {
+        largest.clear();
+        width = 0;
+      }
+      if (!stage.gang) continue;
+      width += stage.taskMs.length;
+      for (const [name, amount] of Object.entries(withDefaults(stage.resources, defaultNeeds(this.workload)))) {
+        if (amount > (largest.get(name) ?? 0)) largest.set(name, amount);
+      }
+      for (const [name, amount] of largest) {
+        const { gangs } = this.demands.get(name)!;
+        gangs.set(amount, Math.max(width, gangs.get(amount) ?? 0));
+      }
+    }
+  }
+
+  #demand(name: string, amount: number, cpu: number, runMs: number): void {
     let demand = this.demands.get(name);
     if (demand === undefined) {
-      demand = { largest: 0, largestPerCpu: 0, widest: 0, work: 0 };
+      demand = { largest: 0, largestPerCpu: 0, gangs: new Map(), work: 0 };
       this.demands.set(name, demand);
     }
     demand.largest = Math.max(demand.largest, amount);
     if (cpu > 0) demand.largestPerCpu = Math.max(demand.largestPerCpu, amount / cpu);
-    demand.widest = Math.max(demand.widest, amount * width);
     demand.work += amount * runMs;
   }
 }
