@@ -26,6 +26,13 @@ describe("the cluster", () => {
       { cpu: 14, memory: 30_720 },
       "",
     ],
+    [
+      { nodes: [{ name: "a", resources: { cpu: 2, memory: 2048 } }, { name: "b" }] },
+      { nodeSize: { cpu: 4 } },
+      2,
+      { cpu: 6, memory: 12_288 },
+      "a node has 4 cpu and 10 GB of memory. A node keeps the size that its file gives it",
+    ],
   ])("%j with %j", async (cluster, options, nodes, capacity, assumption) => {
     const run = await planned(one, cluster, options);
     expect([run.nodes, run.capacity, run.finishedJobs]).toEqual([nodes, capacity, 1]);
@@ -111,6 +118,7 @@ test.each([
   [{ nodeCounts: [1e9], nodeSize: { cpu: 1, memory: 512 } }, /over the limit of 1,000,000/],
   [{ rates: Array.from({ length: 30 }, (_, index) => index + 1) }, /runs is 90, over the limit/],
   [{ nodeSize: { cpu: Number.NaN } }, /A node's cpu/],
+  [{ nodeSize: { cpu: 4, memroy: 8 } }, /one of cpu, memory, disk, gpu, got "memroy"/],
   [{ failures: { everyMs: 1e-6 } }, /node failures is .* over the limit/],
   [{ queues: queues({ queues: { q: { wieght: 1 } } }) }, /queues.json: .*wieght/],
 ])("%j is refused", async (options, message) => {

@@ -1,6 +1,8 @@
-import type { Resources, Workload } from "@schedkit/synth-workload";
+import type { ClusterNode, Resources, Workload } from "@schedkit/synth-workload";
+import { checkOneOf } from "../checks.js";
 import { formatNumber, formatResources, plural } from "../format.js";
 import type { SimulateOptions } from "../options.js";
+import { only } from "./cluster.js";
 import type { Survey } from "./survey.js";
 
 export type Assume = (assumption: string) => void;
@@ -12,6 +14,7 @@ export interface Nodes {
 }
 
 const SLS_NODE: Resources = { cpu: 10, memory: 10_240 };
+const COMMON_RESOURCES = ["cpu", "memory", "disk", "gpu"];
 const HADOOP_FORMATS = ["synth", "sls", "rumen"];
 /** A cluster of unknown size is made busy enough for policies to matter. */
 const TARGET_LOAD = 0.8;
@@ -20,6 +23,7 @@ const TARGET_LOAD = 0.8;
 export function planNodes(workload: Workload, survey: Survey, options: SimulateOptions, assume: Assume): Nodes {
   const { nodes, nodeCount = nodes?.length, processors } = workload.cluster ?? {};
   const { nodeSize, nodeCounts } = options;
+  checkResourceNames(nodeSize ?? {}, survey);
   if (processors !== undefined && nodeSize?.cpu === undefined && nodes === undefined) {
     const count = Math.min(processors, nodeCount ?? (survey.oneProcessorTasks ? processors : 1));
     if (nodeCount === undefined) {
@@ -29,17 +33,28 @@ export function planNodes(workload: Workload, survey: Survey, options: SimulateO
     return { pattern: shareOut(processors, count, nodeSize), counts: nodeCounts ?? [count] };
   }
 
-  const stated = nodeSize?.cpu !== undefined;
-  const size = stated ? nodeSize : { ...usualSize(workload, survey, nodeCount !== undefined), ...nodeSize };
-  const isPartial = ({ resources = {} }: { resources?: Resources }): boolean =>
-    Object.keys(size).some((name) => !Object.hasOwn(resources, name));
-  if (!stated && (nodes?.some(isPartial) ?? true)) {
-    assume(`Where its size is not given, a node has ${formatResources(size)}.`);
+  const usual = usualSize(workload, survey, nodeCount !== undefined);
+  const gives = ({ resources = {} }: ClusterNode, name: string): boolean => Object.hasOwn(resources, name);
+  // A size with processors is whole, unless that would leave some nodes without what the others have.
+  const isNeeded = (name: string): boolean =>
+    nodeSize?.cpu === undefined || (nodes?.some((node) => gives(node, name)) ?? false);
+  const size = { ...only(usual, Object.keys(usual).filter(isNeeded)), ...nodeSize };
+  const isAssumed = (name: string): boolean =>
+    nodeSize?.[name] === undefined && !nodes?.every((node) => gives(node, name));
+  if (Object.keys(size).some(isAssumed)) assume(`Where its size is not given, a node has ${formatResources(size)}.`);
+  if (nodes?.some((node) => Object.keys(nodeSize ?? {}).some((name) => gives(node, name)))) {
+    assume("A node keeps the size that its file gives it; the stated size only fills in the rest.");
   }
   if (nodes?.some(({ labels }) => labels?.length)) assume("Node labels are ignored: any task may run on any node.");
   const pattern = nodes?.map(({ resources }) => (resources ? { ...size, ...resources } : size)) ?? [size];
   const count = nodeCount ?? (processors && Math.ceil(processors / size.cpu!));
   return { pattern, counts: nodeCounts ?? [count ?? estimateCount(survey, size, assume)] };
+}
+
+/** A misspelt name would otherwise limit nothing, and the run would look right. */
+function checkResourceNames(size: Resources, { demands }: Survey): void {
+  const known = [...new Set([...COMMON_RESOURCES, ...demands.keys()])];
+  for (const name of Object.keys(size)) checkOneOf("A node's resource", name, known);
 }
 
 function shareOut(processors: number, count: number, rest: Resources | undefined): Resources[] {
