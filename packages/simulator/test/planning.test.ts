@@ -94,6 +94,19 @@ describe("queues", () => {
   });
 });
 
+test.each([
+  [["a"], { preemption: true }, "only one, so nothing is preempted"],
+  [["a", "b"], { preemption: true, policies: ["fair", "easy"] }, "tasks after 15 s, except under easy."],
+  [["a", "b"], { policies: ["fcfs"], queues: queues({}) }, "Under fcfs, the queue config decides between queues"],
+  [["a"], { strategies: ["spread", "random"] }, "the placement strategy makes no difference"],
+  [["a"], { policies: ["deadline"] }, "the same as fifo"],
+  [["a"], { policies: ["fair"] }, "no memory figure for 1 of 2 jobs, so they take none, and fair serves them first"],
+  [["a"], { queues: queues({ queues: { a: { absolute: { disk: 9 } } } }) }, "queues.json guarantees no cpu to a."],
+])("with the queues %j and %j, the output says: %s", async (names, options, assumption) => {
+  const jobs = [{ ...one[0], queue: "a" }, job("b", 0, [stage([10])], { queue: names.at(-1) })];
+  expect((await planned(jobs, { processors: 2 }, options)).assumed).toContain(assumption);
+});
+
 test("every combination is run, labelled by what differs, with progress to the end", async () => {
   const heard = [];
   const options = {

@@ -32,7 +32,7 @@ export function planQueues(
   survey: Survey,
   assume: Assume,
 ): QueuePlan {
-  const { name: source = "", config: original = {} } = given ?? {};
+  const { name: source = "The queue tree", config: original = {} } = given ?? {};
   let config = original;
   if (config.measure !== undefined && !cluster.limiting.includes(config.measure)) {
     assume(`${source} measures shares by ${config.measure}, which limits nothing here, so processors are measured.`);
@@ -67,7 +67,10 @@ export function planQueues(
     byPath.set(name, queue);
     return queue;
   });
-  return { config, measures, queues: [...byPath.values()], destinations };
+  const queues = [...byPath.values()];
+  const bare = queues.filter(({ name, guarantee }) => guarantee === 0 && !missing.has(name)).map(({ name }) => name);
+  if (bare.length > 0) assume(`${source} guarantees no ${measures.join(" or ")} to ${formatNames(bare)}.`);
+  return { config, measures, queues, destinations };
 }
 
 function treeOf(source: string, config: QueueTreeConfig, cluster: Cluster): QueueTree {

@@ -1,10 +1,11 @@
 import type { SchedulingOptions } from "@schedkit/scheduler";
 import type { Workload } from "@schedkit/synth-workload";
-import { formatCount, formatDuration, formatNames, formatResources, plural } from "../format.js";
+import { formatDuration, formatNames, formatResources, plural } from "../format.js";
 import { checkLimit } from "../limits.js";
 import type { SimulateOptions } from "../options.js";
 import type { Setup } from "../results.js";
 import { Cluster } from "./cluster.js";
+import { explainPolicies, explainPreemption } from "./explain.js";
 import { type Assume, planNodes } from "./nodes.js";
 import { POLICIES, type PolicyName, STRATEGIES } from "./policies.js";
 import { planQueues, type QueuePlan, withPolicy } from "./queues.js";
@@ -36,7 +37,8 @@ export function planScenarios(
   assume: Assume,
 ): Scenario[] {
   const { policies = defaultPolicies(survey, options), strategies = ["spread"], rates = [1], seed = 0 } = options;
-  const { queues: configs = [undefined], preemption = false } = options;
+  const { queues: configs = [undefined], preemption: asked = false } = options;
+  const preemption = asked && { ...PREEMPTION, ...(asked !== true && asked) };
   const { pattern, counts } = planNodes(workload, survey, options, assume);
   const runs = configs.length * counts.length * rates.length * strategies.length * policies.length;
   checkLimit("The number of runs", runs, "runs");
@@ -48,6 +50,7 @@ export function planScenarios(
   if (survey.usesDefaultNeeds) assume(`Where its needs are not given, a task takes ${formatResources(defaults)}.`);
   const fairResource = survey.demands.has("memory") ? "memory" : "cpu";
   explainPolicies(policies, survey, options, assume);
+  if (preemption) explainPreemption(preemption.afterMs, policies, survey, options, assume);
   const failures = options.failures && { ...options.failures, repairMs: options.failures.repairMs ?? REPAIR_MS, seed };
   if (failures) {
     const { everyMs, repairMs } = failures;
@@ -59,6 +62,9 @@ export function planScenarios(
     const cluster = new Cluster(pattern, nodes, survey, defaults);
     if (cluster.unlimited.length > 0) {
       assume(`The nodes' size leaves out ${formatNames(cluster.unlimited)}, so no task waits for that.`);
+    }
+    if (cluster.interchangeable && strategies.length > 1 && !failures && !preemption) {
+      assume("Any free processor does for any task, so the placement strategy makes no difference.");
     }
     for (const config of configs) {
       const queuePlan = planQueues(config, cluster, survey, assume);
@@ -85,7 +91,7 @@ export function planScenarios(
                 order,
                 queues: leafPolicy === undefined ? queuePlan.config : withPolicy(queuePlan.config, leafPolicy),
                 strategy: STRATEGIES[strategy](seed),
-                preemption: preemption && { ...PREEMPTION, ...(preemption !== true && preemption) },
+                preemption,
               },
             });
           }
@@ -101,25 +107,4 @@ function defaultPolicies({ hasGangs, demands }: Survey, { queues }: SimulateOpti
   if (hasGangs) return ["fcfs", "easy", "fifo"];
   // With one resource, drf is fair.
   return ["fifo", "fair", demands.size > 1 ? "drf" : "fair-sbw"];
-}
-
-function explainPolicies(
-  policies: readonly PolicyName[],
-  survey: Survey,
-  options: SimulateOptions,
-  assume: Assume,
-): void {
-  const { queues, demands, jobsWithoutRequestedTime, jobNames } = survey;
-  if (options.queues === undefined && queues.size > 1) {
-    const inOneLine = policies.filter((policy) => POLICIES[policy].order !== "overtake");
-    const share = `With no queue config, the ${formatCount(queues.size)} queues have equal weights`;
-    assume(`${share}${inOneLine.length > 0 ? `; under ${inOneLine.join(" and ")} they form one line` : ""}.`);
-  }
-  if (!demands.has("memory") && policies.some((policy) => policy.startsWith("fair"))) {
-    assume("The workload has no memory figures, so fair measures processors.");
-  }
-  if (jobsWithoutRequestedTime > 0 && policies.includes("easy")) {
-    const which = `${formatCount(jobsWithoutRequestedTime)} of ${plural(jobNames.length, "job")}`;
-    assume(`There is no requested run time for ${which}, so easy knows their real run times.`);
-  }
 }

@@ -32,7 +32,9 @@ export class Survey {
   oneProcessorTasks = true;
   hasGangs = false;
   usesDefaultNeeds = false;
+  hasDeadlines = false;
   jobsWithoutRequestedTime = 0;
+  jobsWithoutMemory = 0;
   /** Pairs of a time and a change in the processors in use, while every job has a recorded wait. */
   #recorded: number[] | undefined;
   readonly #sizeIsUnknown: boolean;
@@ -82,6 +84,8 @@ export class Survey {
     const idealMs = idealMsOf(job);
     this.idealEndMs = Math.max(this.idealEndMs, job.submitMs + idealMs);
     if (job.requestedMs === undefined) this.jobsWithoutRequestedTime++;
+    if (job.deadlineMs !== undefined) this.hasDeadlines = true;
+    let hasMemory = false;
     let cpuMs = 0;
     for (const stage of job.stages) {
       const needs = withDefaults(stage.resources, defaultNeeds(this.workload));
@@ -89,10 +93,12 @@ export class Survey {
       const cpu = needs.cpu!;
       cpuMs += cpu * runMs;
       if (needs !== stage.resources) this.usesDefaultNeeds = true;
+      if (needs.memory! > 0) hasMemory = true;
       if (cpu !== 1) this.oneProcessorTasks = false;
       if (stage.gang && stage.taskMs.length > 1) this.hasGangs = true;
       for (const name in needs) if (needs[name]! > 0) this.#demand(name, needs[name]!, cpu, runMs);
     }
+    if (!hasMemory) this.jobsWithoutMemory++;
     if (this.#sizeIsUnknown) this.#addGangs(job);
     this.queueOf(job).cpuMs += cpuMs;
     ownerIn(this.users, job.user).cpuMs += cpuMs;
