@@ -23,6 +23,7 @@ export interface JobResult {
   readonly preemptions: number;
   readonly lostCpuMs: number;
   /** What the workload says of it. */
+  readonly recordedSubmitMs: number;
   readonly recordedWaitMs: number;
   readonly recordedDurationMs: number;
 }

@@ -2,7 +2,7 @@ import { workloadOf } from "@schedkit/synth-workload";
 import { expect, test } from "vitest";
 import { jobsCsv, simulate, slsJobRuntimeCsv } from "../src/index.js";
 import { htmlReport, ratioPage, ratioSvg, textReport } from "../src/report/index.js";
-import { crowdedSimulation, gang, HOSTILE, S } from "./support.js";
+import { crowdedSimulation, gang, HOSTILE, runOf, S } from "./support.js";
 
 const small = (jobs) => simulate(workloadOf(jobs, { cluster: { processors: 1 } }), { policies: ["fifo", "fcfs"] });
 const jobs = [gang("=cmd()", 0, 1, 20), gang('b,"c"', 5, 1, 10, { recordedWaitMs: 7 * S }), gang("wide", 6, 2, 10)];
@@ -25,6 +25,11 @@ test("jobruntime.csv has SLS's columns, for finished jobs", async () => {
 "b,""c""",5000,13000,5000,30000
 `,
   );
+});
+
+test("jobruntime.csv's real times are the trace's at any rate", async () => {
+  const run = await runOf(jobs, "fifo", 1, { rates: [2] });
+  expect([...slsJobRuntimeCsv(run)].join("")).toContain(",5000,13000,2500,30000\n");
 });
 
 test("the text has the runs side by side, what did not finish and what was assumed", async () => {

@@ -172,6 +172,11 @@ describe("taking back a guarantee", () => {
     expect(run).toMatchObject({ preemptions: 2, lostCpuMs: 50 * S });
     expect(run.queues.map(({ preemptions }) => preemptions)).toEqual([2, 0]);
   });
+
+  test("lost work counts as use, and a job that comes last and never fits changes nothing", async () => {
+    const run = await runOf([...jobs, gang("wide", 9000, 5, 10)], "fair", 4, { preemption: true });
+    expect(run.utilisation).toBeCloseTo((4000 + 100 + 50) / (4 * 1075));
+  });
 });
 
 describe("node failures", () => {

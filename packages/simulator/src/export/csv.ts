@@ -48,9 +48,17 @@ export function jobsCsv({ runs }: Simulation): Iterable<string> {
 /** SLS's jobruntime.csv for one run, in pieces: each finished job's times in the workload and in the simulation. */
 export function slsJobRuntimeCsv(run: Run): Iterable<string> {
   function* lines(): Generator<string> {
-    for (const { name, outcome, submitMs, endMs, recordedWaitMs, recordedDurationMs } of run.jobResults()) {
+    for (const {
+      name,
+      outcome,
+      submitMs,
+      endMs,
+      recordedSubmitMs,
+      recordedWaitMs,
+      recordedDurationMs,
+    } of run.jobResults()) {
       if (outcome !== "finished") continue;
-      const times = [submitMs, submitMs + (recordedWaitMs || 0) + recordedDurationMs, submitMs, endMs];
+      const times = [recordedSubmitMs, recordedSubmitMs + (recordedWaitMs || 0) + recordedDurationMs, submitMs, endMs];
       yield `${textCell(name)},${times.map(Math.round).join(",")}`;
     }
   }

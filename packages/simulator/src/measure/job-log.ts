@@ -17,6 +17,7 @@ export class JobLog {
   readonly idealMs: Float64Array;
   readonly deadlineMs: Float64Array;
   readonly lostCpuMs: Float64Array;
+  readonly recordedSubmitMs: Float64Array;
   readonly recordedWaitMs: Float64Array;
   readonly recordedDurationMs: Float64Array;
 
@@ -37,6 +38,7 @@ export class JobLog {
     this.idealMs = new Float64Array(length);
     this.deadlineMs = new Float64Array(length);
     this.lostCpuMs = new Float64Array(length);
+    this.recordedSubmitMs = new Float64Array(length);
     this.recordedWaitMs = new Float64Array(length);
     this.recordedDurationMs = new Float64Array(length);
   }
@@ -67,6 +69,7 @@ export class JobLog {
       deadlineMs: this.deadlineMs[index]!,
       preemptions: this.preemptions[index]!,
       lostCpuMs: this.lostCpuMs[index]!,
+      recordedSubmitMs: this.recordedSubmitMs[index]!,
       recordedWaitMs: this.recordedWaitMs[index]!,
       recordedDurationMs: this.recordedDurationMs[index]!,
     };

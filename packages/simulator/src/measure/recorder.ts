@@ -37,8 +37,10 @@ export class Recorder {
   readonly #heldByUser: Float64Array;
   readonly #dropped: ExplainedJob[] = [];
   readonly #work = { submittedCpuMs: 0, completedCpuMs: 0, droppedCpuMs: 0 };
-  /** When a task last stopped or a job last ended, counted from the start of the run. */
+  /** When a job last ended, counted from the start of the run. */
   #lastMs = 0;
+  /** The same, of those that finished or ran at all. */
+  #spanMs = 0;
 
   constructor(
     private readonly scenario: Scenario,
@@ -68,6 +70,7 @@ export class Recorder {
     log.submitMs[index] = active.submitMs;
     log.deadlineMs[index] = active.deadlineMs;
     log.idealMs[index] = idealMsOf(job);
+    log.recordedSubmitMs[index] = job.submitMs;
     log.recordedWaitMs[index] = job.recordedWaitMs ?? Number.NaN;
     log.recordedDurationMs[index] = job.durationMs;
     for (const stage of job.stages) log.tasks[index]! += stage.taskMs.length;
@@ -109,6 +112,7 @@ export class Recorder {
     const log = this.#log;
     this.jobsEnded++;
     this.#lastMs = this.#elapsedMs();
+    if (active.started || outcome === "finished") this.#spanMs = this.#lastMs;
     log.outcome[index] = OUTCOMES.indexOf(outcome);
     if (!active.started) this.#waitingJobs.change(this.#lastMs, -1);
     if (outcome === "finished") {
@@ -127,14 +131,13 @@ export class Recorder {
     const { setup, survey, cluster, queuePlan } = this.scenario;
     const { limiting, capacity } = cluster;
     const log = this.#log;
-    const shareOf = (held: number, resource: number): number => held / capacity[limiting[resource]!]! / spanMs || 0;
+    const shareOf = (held: number, resource: number): number =>
+      held / capacity[limiting[resource]!]! / this.#spanMs || 0;
     const [overall, waits] = figuresOf(
       log,
       new Uint32Array(log.length).map((_, row) => row),
       0,
     );
-    // A job that was given up may have run after the last finish.
-    const spanMs = overall.lostCpuMs > 0 ? this.#lastMs : overall.makespanMs;
     const held = limiting.map(() => 0);
     for (const [at, amount] of this.#heldByQueue.entries()) held[at % limiting.length]! += amount;
     const utilisations = held.map(shareOf);
