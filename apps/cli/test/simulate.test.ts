@@ -81,6 +81,12 @@ describe("schedkit simulate", { timeout: 60_000 }, () => {
     expect(errors).toContain("no effect here: yarn.scheduler.capacity.node-locality-delay");
   });
 
+  test("takes a node size in YARN's or Slurm's words", async () => {
+    const flags = ["--nodes", "2", "--node-size", "vCores=16", "--node-size", "Mem=1.5GiB", "--json", "-"];
+    const { output } = await simulate([example("builds.csv"), ...flags]);
+    expect(JSON.parse(output).runs[0].capacity).toEqual({ cpu: 32, memory: 3072 });
+  });
+
   test("gives the same bytes for one seed", async () => {
     const flags = ["--queues", example("teams-queues.json"), "--preemption", "--fail-every", "6h", "--seed", "5"];
     const args = [example("teams.json"), "--jobs", "200", "--nodes", "8", ...flags, "--json", "-"];
@@ -100,6 +106,10 @@ describe("schedkit simulate", { timeout: 60_000 }, () => {
   test.each([
     [["--policy", "lifo"], /A policy must be one of fifo, .*"lifo"/],
     [["--nodes", "10,000"], /write a thousand as 1000/],
+    [["--node-size", "cpu=500m"], /give cpu as a plain number/],
+    [["--node-size", "cpu=8,cores=16"], /gives cpu twice/],
+    [["--queues", "a.xml,"], /An item is empty/],
+    [["--fail-every", "0"], /--fail-every.*longer than 0/],
     [["--queues", file("bad.json", '{\n"queues" {}}')], /bad.json: line 2 is not valid JSON/],
     [["--csv", trace], /is also an input/],
     [["--csv", at("same"), "--json", at("same")], /would overwrite the output of --json/],

@@ -1,10 +1,15 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { duration, examples, list, positiveNumber, wholeNumber } from "../../shared/arguments.js";
 import { addSpecFlags, addTraceFlags } from "../../shared/workload-flags.js";
+import { nodeSize } from "./node-size.js";
 
 /** Items may be separated by commas, or given by repeating the flag. */
 function listOf<Item>(parse: (text: string) => Item): (text: string, earlier?: Item[]) => Item[] {
-  return (text, earlier = []) => [...earlier, ...list(text).map(parse)];
+  return (text, earlier = []) => {
+    const items = list(text);
+    if (items.includes("")) throw new InvalidArgumentError("An item is empty. Write a list with no spaces: a,b.");
+    return [...earlier, ...items.map(parse)];
+  };
 }
 
 const names = listOf((name) => name.toLowerCase());
@@ -14,15 +19,10 @@ function nodeCounts(text: string, earlier?: number[]): number[] {
   return listOf(wholeNumber)(text, earlier);
 }
 
-const MEGABYTES = { m: 1, g: 1024, t: 1024 * 1024 };
-
-function nodeSize(text: string): Record<string, number> {
-  const amounts = list(text).map((item) => {
-    const [, name, amount, unit = "m"] = /^([^=]+?)\s*=\s*([\d.]+)\s*(?:([mgt])i?b?)?$/i.exec(item) ?? [];
-    if (name === undefined) throw new InvalidArgumentError("Write it like cpu=16,memory=64G.");
-    return [name, positiveNumber(amount!) * MEGABYTES[unit.toLowerCase() as keyof typeof MEGABYTES]];
-  });
-  return Object.fromEntries(amounts);
+function timeAboveZero(text: string): number {
+  const ms = duration(text);
+  if (ms === 0) throw new InvalidArgumentError("It must be longer than 0.");
+  return ms;
 }
 
 const POLICIES = `
@@ -52,7 +52,11 @@ export function addSimulate(program: Command): void {
     .addOption(new Option("--queue-by <field>", "user gives each user a queue").choices(["queue", "user"]))
     .option("--preemption", "a queue below its guarantee evicts tasks of queues above theirs")
     .option("--preempt-after <time>", "the same, after this wait instead of 15s", duration)
-    .option("--fail-every <time>", "each node fails this often on average, such as 30d; --seed picks when", duration)
+    .option(
+      "--fail-every <time>",
+      "each node fails this often on average, such as 30d; --seed picks when",
+      timeAboveZero,
+    )
     .option("--repair <time>", "how long a failed node stays away, if not 10m", duration)
     .optionsGroup("Output (- is standard output, in place of the tables):")
     .option("--report <file>", "an HTML page with charts")
