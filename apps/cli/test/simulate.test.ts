@@ -81,6 +81,22 @@ describe("schedkit simulate", { timeout: 60_000 }, () => {
     expect(errors).toContain("no effect here: yarn.scheduler.capacity.node-locality-delay");
   });
 
+  test("names an ignored setting once, however many queues have it", async () => {
+    const queue = (index) => `<queue name="q${index}"><aclSubmitApps>ada</aclSubmitApps></queue>`;
+    const xml = file(
+      "fair.xml",
+      `<allocations>${Array.from({ length: 200 }, (_, index) => queue(index)).join("")}</allocations>`,
+    );
+    const { output } = await simulate([trace, "--queues", xml]);
+    expect(output).toContain("no effect here: root.q0.aclSubmitApps (and 199 more like it).\n");
+  });
+
+  test("does not write a run's jobruntime.csv over an input", async () => {
+    const input = file("old.1-fcfs.csv", swf);
+    expect((await simulate([input, "--jobruntime", at("old.csv")])).errors).toContain("is also an input");
+    expect(read("old.1-fcfs.csv")).toBe(swf);
+  });
+
   test("takes a node size in YARN's or Slurm's words", async () => {
     const flags = ["--nodes", "2", "--node-size", "vCores=16", "--node-size", "Mem=1.5GiB", "--json", "-"];
     const { output } = await simulate([example("builds.csv"), ...flags]);
@@ -111,6 +127,8 @@ describe("schedkit simulate", { timeout: 60_000 }, () => {
     [["--queues", "a.xml,"], /An item is empty/],
     [["--fail-every", "0"], /--fail-every.*longer than 0/],
     [["--queues", file("bad.json", '{\n"queues" {}}')], /bad.json: line 2 is not valid JSON/],
+    [["--queues", folder], /: this is a folder/],
+    [["--jobruntime", "-"], /a file for each run/],
     [["--csv", trace], /is also an input/],
     [["--csv", at("same"), "--json", at("same")], /would overwrite the output of --json/],
     [["--report", at("none/r.html")], /none: no such folder/],

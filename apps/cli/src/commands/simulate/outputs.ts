@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { jobsCsv, type Simulation, slsJobRuntimeCsv } from "@schedkit/simulator";
 import { htmlReport, textReport } from "@schedkit/simulator/report";
@@ -10,8 +10,22 @@ const FILE_FLAGS = ["report", "json", "csv", "jobruntime"] as const;
 
 export type OutputFlags = { readonly [Flag in (typeof FILE_FLAGS)[number]]?: string } & { readonly top?: number };
 
+type Inputs = readonly (string | undefined)[];
+
+const LABEL_LENGTH = 80;
+
+function isStream(path: string): boolean {
+  const existing = path === "-" ? undefined : statSync(path, { throwIfNoEntry: false });
+  return path === "-" || (existing !== undefined && !existing.isFile() && !existing.isDirectory());
+}
+
 /** Finds mistakes before the run, and not minutes later. */
-export function checkOutputs(flags: OutputFlags, inputs: readonly (string | undefined)[]): void {
+export function checkOutputs(flags: OutputFlags, inputs: Inputs, severalRuns: boolean): void {
+  if (severalRuns && flags.jobruntime !== undefined && isStream(flags.jobruntime)) {
+    throw new UsageError(
+      "--jobruntime writes a file for each run; name a file, or ask for one run, as with --policy fifo",
+    );
+  }
   const taken = new Map<string, string>();
   for (const flag of FILE_FLAGS) {
     const path = flags[flag];
@@ -24,21 +38,27 @@ export function checkOutputs(flags: OutputFlags, inputs: readonly (string | unde
 }
 
 /** SLS's format has no column for the run, so each gets a file: `jobruntime.2-fair.csv`. */
-async function writeJobRuntimes({ runs }: Simulation, path: string): Promise<void> {
+async function writeJobRuntimes({ runs }: Simulation, path: string, inputs: Inputs): Promise<void> {
   for (const [index, run] of runs.entries()) {
-    const suffix = `.${index + 1}-${run.label.replace(/[^\w.]+/g, "-")}`;
-    const file = runs.length === 1 || path === "-" ? path : path.replace(/(\.csv)?(\.gz)?$/i, `${suffix}$&`);
+    const suffix = `.${index + 1}-${run.label.replace(/[^\w.]+/g, "-").slice(-LABEL_LENGTH)}`;
+    const file = runs.length === 1 ? path : path.replace(/(\.csv)?(\.gz)?$/i, `${suffix}$&`);
+    checkOutput(file, inputs);
     await writeOutput(slsJobRuntimeCsv(run), file);
     if (file !== path) tell(`wrote ${file}`);
   }
 }
 
-export async function writeFiles(simulation: Simulation, title: string, flags: OutputFlags): Promise<void> {
+export async function writeFiles(
+  simulation: Simulation,
+  title: string,
+  flags: OutputFlags,
+  inputs: Inputs,
+): Promise<void> {
   const { report, json, csv, jobruntime } = flags;
   if (report !== undefined) await writeOutput(htmlReport(simulation, { title }), report);
   if (json !== undefined) await writeOutput(`${JSON.stringify(simulation, null, 2)}\n`, json);
   if (csv !== undefined) await writeOutput(jobsCsv(simulation), csv);
-  if (jobruntime !== undefined) await writeJobRuntimes(simulation, jobruntime);
+  if (jobruntime !== undefined) await writeJobRuntimes(simulation, jobruntime, inputs);
 }
 
 export async function showTables(simulation: Simulation, flags: OutputFlags): Promise<void> {

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { basename } from "node:path";
 import type { QueueTreeConfig } from "@schedkit/ordering-policy";
 import type { NamedQueues } from "@schedkit/simulator";
@@ -10,7 +11,7 @@ export interface QueueFiles {
   readonly notes: string[];
 }
 
-const SETTINGS_NAMED = 20;
+const SETTINGS_NAMED = 10;
 
 async function parse(text: string): Promise<{ config: QueueTreeConfig; unsupported: readonly { name: string }[] }> {
   if (/^\s*</.test(text)) return (await import("@schedkit/ordering-policy/yarn")).parseYarnQueues(text.trim());
@@ -24,18 +25,33 @@ async function parse(text: string): Promise<{ config: QueueTreeConfig; unsupport
   throw new Error(`line ${line} is not valid JSON (${jsonc.printParseErrorCode(error.error)})`);
 }
 
+/** A setting that each of hundreds of queues has is named once. */
+function kindsOf(settings: readonly { name: string }[]): string[] {
+  const byKey = new Map<string, string[]>();
+  for (const { name } of settings) {
+    const key = name.slice(name.lastIndexOf(".") + 1);
+    if (!byKey.has(key)) byKey.set(key, []);
+    byKey.get(key)!.push(name);
+  }
+  return [...byKey.values()].flatMap((names) =>
+    names.length > 2 ? `${names[0]} (and ${names.length - 1} more like it)` : names,
+  );
+}
+
 export async function readQueueFiles(paths: readonly string[]): Promise<QueueFiles> {
   const files: QueueFiles = { queues: [], notes: [] };
   const namesDiffer = new Set(paths.map((path) => basename(path))).size === paths.length;
   for (const path of paths) {
     const name = namesDiffer ? basename(path) : path;
+    if (statSync(path).isDirectory()) throw new UsageError(`${path}: this is a folder, not a file`);
     const { config, unsupported } = await parse(await readText(path)).catch((error: Error) => {
       throw new UsageError(`${path}: ${error.message}`, { cause: error });
     });
     files.queues.push({ name, config });
-    for (let from = 0; from < unsupported.length; from += SETTINGS_NAMED) {
-      const settings = unsupported.slice(from, from + SETTINGS_NAMED).map((setting) => setting.name);
-      files.notes.push(`These settings of ${name} have no effect here: ${settings.join(", ")}.`);
+    const kinds = kindsOf(unsupported);
+    for (let from = 0; from < kinds.length; from += SETTINGS_NAMED) {
+      const settings = kinds.slice(from, from + SETTINGS_NAMED).join(", ");
+      files.notes.push(`These settings of ${name} have no effect here: ${settings}.`);
     }
   }
   return files;

@@ -3,7 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import { type PolicyName, type SimulateOptions, type StrategyName, simulate } from "@schedkit/simulator";
 import { UsageError } from "../../shared/failure.js";
 import { formatCount, Progress } from "../../shared/progress.js";
-import { openInput } from "../../shared/workload.js";
+import { inputsOf, openInput } from "../../shared/workload.js";
 import type { WorkloadFlags } from "../../shared/workload-flags.js";
 import { checkOutputs, type OutputFlags, showTables, writeFiles } from "./outputs.js";
 import { readQueueFiles } from "./queue-files.js";
@@ -29,10 +29,16 @@ function growHeapSlowly(): void {
   growingSlowly = true;
 }
 
+/** With neither policies nor queue files, several policies are compared. */
+function asksForSeveralRuns({ policy, queues, strategy, nodes, rate }: Flags): boolean {
+  return !(policy ?? queues) || [policy, queues, strategy, nodes, rate].some((items = []) => items.length > 1);
+}
+
 export async function run(path: string | undefined, flags: Flags): Promise<void> {
   const { nodeSize, queueBy, preemptAfter, failEvery, repair, seed } = flags;
   if (repair !== undefined && failEvery === undefined) throw new UsageError("--repair needs --fail-every");
-  checkOutputs(flags, [path, ...(flags.nodeFile ? [flags.nodeFile] : []), ...(flags.queues ?? [])]);
+  const inputs = [...inputsOf(path, flags), ...(flags.queues ?? [])];
+  checkOutputs(flags, inputs, asksForSeveralRuns(flags));
   const files = flags.queues && (await readQueueFiles(flags.queues));
   const workload = await openInput(path, flags);
 
@@ -58,7 +64,12 @@ export async function run(path: string | undefined, flags: Flags): Promise<void>
   const assumptions = [...simulation.assumptions, ...(files?.notes ?? [])];
   const title = path === undefined || path === "-" ? "Simulation" : `Simulation of ${basename(path)}`;
   // The reader's notes are on the terminal already, but whoever is sent a file must see them too.
-  await writeFiles({ ...simulation, assumptions: [...assumptions, ...workload.notes, ...skipped] }, title, flags);
+  await writeFiles(
+    { ...simulation, assumptions: [...assumptions, ...workload.notes, ...skipped] },
+    title,
+    flags,
+    inputs,
+  );
   // The tables come last, so that `| head` cannot cut the files short.
   await showTables({ ...simulation, assumptions }, flags);
 }
