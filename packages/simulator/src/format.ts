@@ -52,8 +52,21 @@ export function formatResources(resources: Resources): string {
     .join(" and ");
 }
 
+/** Names from a trace can be of any length, and reasons quote them. */
+export const NAME_LENGTH = 48;
+export const REASON_LENGTH = 300;
+
+export function clipped(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…` : text;
+}
+
 /** The first few of a list of names. */
 export function formatNames(names: readonly string[], shown = 5): string {
   const rest = names.length > shown ? ` and ${formatCount(names.length - shown)} more` : "";
-  return names.slice(0, shown).join(", ") + rest;
+  return (
+    names
+      .slice(0, shown)
+      .map((name) => clipped(name, NAME_LENGTH))
+      .join(", ") + rest
+  );
 }

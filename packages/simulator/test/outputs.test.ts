@@ -2,7 +2,7 @@ import { workloadOf } from "@schedkit/synth-workload";
 import { expect, test } from "vitest";
 import { jobsCsv, simulate, slsJobRuntimeCsv } from "../src/index.js";
 import { htmlReport, ratioPage, ratioSvg, textReport } from "../src/report/index.js";
-import { crowdedSimulation, gang, HOSTILE, runOf, S } from "./support.js";
+import { crowdedSimulation, gang, HOSTILE, job, queues, runOf, S, stage } from "./support.js";
 
 const small = (jobs) => simulate(workloadOf(jobs, { cluster: { processors: 1 } }), { policies: ["fifo", "fcfs"] });
 const jobs = [gang("=cmd()", 0, 1, 20), gang('b,"c"', 5, 1, 10, { recordedWaitMs: 7 * S }), gang("wide", 6, 2, 10)];
@@ -38,6 +38,20 @@ test("the text has the runs side by side, what did not finish and what was assum
   expect(text).toMatch(/^Jobs that never fit +1 +1$/m);
   expect(text).toContain("Job wide did not finish: It needs 2 tasks");
   expect(text).toContain("Assumed:\n- The workload gives no number of nodes");
+});
+
+test("the reports name the settings that the runs share, and what utilisation is of", async () => {
+  const hungry = (queue) => job("a", 0, [stage([10], { resources: { cpu: 1, memory: 6 } })], { queue });
+  const simulation = await simulate(workloadOf([hungry("q"), hungry("x".repeat(5000))]), {
+    ...{ policies: ["fair"], strategies: ["bin-pack"], nodeCounts: [1, 2], nodeSize: { cpu: 4, memory: 8 } },
+    queues: queues({ queues: { q: {} } }),
+  });
+  const [text, html] = [textReport(simulation), htmlReport(simulation)];
+  const scope = "on 1 to 2 nodes; policy fair; bin-pack placement; queues from queues.json";
+  for (const report of [text, html]) expect(report).toContain(scope);
+  expect(text).toMatch(/^Utilisation \(memory\) +75.0% +37.5%$/m);
+  expect(html).toContain('75.0%<i style="width:75%');
+  expect(text).not.toContain("x".repeat(300));
 });
 
 test("the reports hold when no job finishes", async () => {

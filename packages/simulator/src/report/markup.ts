@@ -23,7 +23,3 @@ export function markup(template: TemplateStringsArray, ...contents: readonly Con
 export function printable(text: string): string {
   return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, "?");
 }
-
-export function clipped(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, "")}…` : text;
-}

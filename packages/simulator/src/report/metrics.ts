@@ -1,4 +1,13 @@
-import { formatCount, formatDuration, formatNumber, formatPercent, formatResources, plural } from "../format.js";
+import {
+  clipped,
+  formatCount,
+  formatDuration,
+  formatNumber,
+  formatPercent,
+  formatResources,
+  NAME_LENGTH,
+  plural,
+} from "../format.js";
 import type { Figures, QueueFigures, Run, Simulation } from "../results.js";
 
 /** One figure, as both reports show it. */
@@ -9,6 +18,8 @@ export interface Metric<Subject = Figures> {
   readonly of: (subject: Subject) => number;
   readonly format: (value: number) => string;
   readonly best?: "low" | "high";
+  /** The most that it can be. */
+  readonly full?: number;
   /** Left out of the tables for queues and users where it is 0 throughout. */
   readonly rare?: boolean;
 }
@@ -38,10 +49,17 @@ const OVERALL_TIMES: readonly Metric[] = [
   time("Mean turnaround", "turnaround", (run) => run.meanTurnaroundMs),
 ];
 
+const UTILISATION: Metric = {
+  label: "Utilisation",
+  brief: "use",
+  of: (group) => group.utilisation,
+  format: formatPercent,
+  full: 1,
+};
+
 const TIMES: readonly Metric[] = [
   { label: "Mean slowdown", brief: "slowdown", of: (group) => group.meanSlowdown, format: formatNumber, best: "low" },
   time("Makespan", "makespan", (group) => group.makespanMs),
-  { label: "Utilisation", brief: "use", of: (group) => group.utilisation, format: formatPercent },
 ];
 
 const COSTS: readonly Metric[] = [
@@ -60,6 +78,7 @@ const FAIRNESS: Metric<Run> = {
   brief: "fairness",
   of: (run) => run.fairness,
   format: (index) => index.toFixed(3),
+  full: 1,
   best: "high",
 };
 
@@ -83,11 +102,23 @@ function occurring<Each extends Metric<Run>>(metrics: readonly Each[], { runs }:
   return metrics.filter(({ of, rare }) => !rare || runs.some((run) => of(run) > 0));
 }
 
+/** The value of a setting, if every run has the same. */
+function shared<Value>(runs: readonly Run[], of: (run: Run) => Value): Value | undefined {
+  return runs.every((run) => of(run) === of(runs[0]!)) ? of(runs[0]!) : undefined;
+}
+
+function utilisationIn({ runs }: Simulation): Metric {
+  if (Object.keys(runs[0]!.capacity).length === 1) return UTILISATION;
+  const resource = shared(runs, (run) => run.resource) ?? "busiest resource";
+  return { ...UTILISATION, label: `Utilisation (${clipped(resource, NAME_LENGTH)})` };
+}
+
 export function runMetrics(simulation: Simulation): Metric<Run>[] {
   return [
     ...WAITS,
     ...OVERALL_TIMES,
     ...TIMES,
+    utilisationIn(simulation),
     FAIRNESS,
     ...COSTS,
     ...occurring([NODE_FAILURES, ...DROPS], simulation),
@@ -95,7 +126,7 @@ export function runMetrics(simulation: Simulation): Metric<Run>[] {
 }
 
 export function userMetrics(simulation: Simulation): Metric[] {
-  return occurring([...WAITS, ...TIMES, ...COSTS, ...DROPS], simulation);
+  return occurring([...WAITS, ...TIMES, UTILISATION, ...COSTS, ...DROPS], simulation);
 }
 
 export function queueMetrics(simulation: Simulation): Metric<QueueFigures>[] {
@@ -124,7 +155,7 @@ export function groupsOf<Subject extends { name: string }>(
   return { groups: [...byName].slice(0, limit).map(([name, byRun]) => ({ name, byRun })), total: byName.size };
 }
 
-/** What was simulated, in a sentence. */
+/** What was simulated, with the settings that the runs' labels leave out. */
 export function scopeOf({ runs }: Simulation): string {
   const { jobs, tasks, nodes, capacity, rate } = runs[0]!;
   const sizes = [...new Set(runs.map((run) => run.nodes))];
@@ -133,5 +164,15 @@ export function scopeOf({ runs }: Simulation): string {
       ? `${plural(nodes, "node")} with ${formatResources(capacity)} in all`
       : `${formatCount(Math.min(...sizes))} to ${plural(Math.max(...sizes), "node")}`;
   const pace = rate !== 1 && runs.every((run) => run.rate === rate) ? `, arriving at ${rate} times their rate,` : "";
-  return `${plural(jobs, "job")} (${plural(tasks, "task")})${pace} on ${cluster}`;
+  const policy = runs.length > 1 && shared(runs, (run) => run.policy);
+  const strategy = shared(runs, (run) => run.strategy);
+  const queueConfig = shared(runs, (run) => run.queueConfig);
+  return [
+    `${plural(jobs, "job")} (${plural(tasks, "task")})${pace} on ${cluster}`,
+    policy && `policy ${policy}`,
+    strategy !== "spread" && strategy && `${strategy} placement`,
+    queueConfig && `queues from ${queueConfig}`,
+  ]
+    .filter(Boolean)
+    .join("; ");
 }

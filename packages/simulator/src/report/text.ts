@@ -1,7 +1,7 @@
 import { checkKeys, checkNumber } from "../checks.js";
-import { formatCount, plural } from "../format.js";
+import { clipped, formatCount, plural, REASON_LENGTH } from "../format.js";
 import type { Figures, Simulation } from "../results.js";
-import { clipped, printable } from "./markup.js";
+import { printable } from "./markup.js";
 import { type Group, groupsOf, type Metric, queueMetrics, runMetrics, scopeOf, userMetrics } from "./metrics.js";
 
 export interface TextReportOptions {
@@ -60,7 +60,9 @@ function breakdown<Subject extends Figures>(
 
 function drops({ runs }: Simulation): string[] {
   const lines = runs.flatMap(({ dropped }) =>
-    dropped.slice(0, 3).map(({ name, reason }) => `Job ${clipped(name, NAME_LENGTH)} did not finish: ${reason}`),
+    dropped
+      .slice(0, 3)
+      .map(({ name, reason }) => `Job ${clipped(name, NAME_LENGTH)} did not finish: ${clipped(reason, REASON_LENGTH)}`),
   );
   return [...new Set(lines)];
 }

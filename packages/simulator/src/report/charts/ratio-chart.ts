@@ -1,6 +1,6 @@
 import { checkKeys, checkNumber } from "../../checks.js";
-import { formatNumber } from "../../format.js";
-import { clipped, type Markup, markup } from "../markup.js";
+import { clipped, formatNumber } from "../../format.js";
+import { type Markup, markup } from "../markup.js";
 import { ratioAxis } from "./axes.js";
 import { gridLine, SERIES_COLOURS, svg } from "./frame.js";
 

@@ -1,10 +1,10 @@
-import { formatPercent } from "../../format.js";
+import { clipped, formatPercent, NAME_LENGTH } from "../../format.js";
 import type { Run, Timeline } from "../../results.js";
 import { type Axis, linearAxis, logDurationAxis, percentAxis, timeAxis } from "../charts/axes.js";
 import { type Line, lineChart, type Point } from "../charts/line-chart.js";
-import { type Content, clipped, type Markup, markup } from "../markup.js";
+import { type Content, type Markup, markup } from "../markup.js";
 import { groupsOf } from "../metrics.js";
-import { NAME_LENGTH, type ShownRuns } from "./runs.js";
+import type { ShownRuns } from "./runs.js";
 
 const HALF = { width: 528, height: 230 };
 const SMALL_HEIGHT = 140;

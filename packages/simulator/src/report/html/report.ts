@@ -1,11 +1,11 @@
 import { checkKeys } from "../../checks.js";
-import { formatCount, formatDuration, plural } from "../../format.js";
+import { clipped, formatCount, formatDuration, plural, REASON_LENGTH } from "../../format.js";
 import type { Figures, Run, Simulation } from "../../results.js";
-import { type Content, clipped, type Markup, markup } from "../markup.js";
+import { type Content, type Markup, markup } from "../markup.js";
 import { groupsOf, type Metric, queueMetrics, scopeOf, userMetrics } from "../metrics.js";
 import { backlogFigures, useFigures, waitFigures } from "./figures.js";
 import { page, section } from "./page.js";
-import { REASON_LENGTH, ShownRuns } from "./runs.js";
+import { ShownRuns } from "./runs.js";
 import { comparisonTable, droppedTable, groupTable, longestWaitsTable } from "./tables.js";
 
 export interface HtmlReportOptions {

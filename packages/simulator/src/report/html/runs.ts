@@ -1,10 +1,7 @@
+import { clipped, NAME_LENGTH } from "../../format.js";
 import type { Run } from "../../results.js";
 import { SERIES_COLOURS } from "../charts/frame.js";
-import { clipped, type Markup, markup } from "../markup.js";
-
-/** Names from a trace can be of any length. */
-export const NAME_LENGTH = 48;
-export const REASON_LENGTH = 300;
+import { type Markup, markup } from "../markup.js";
 
 /** The runs that are shown in detail: as many as there are colours to tell apart. */
 export class ShownRuns {

@@ -1,8 +1,8 @@
-import { formatCount, formatDuration, formatPercent } from "../../format.js";
+import { clipped, formatCount, formatDuration, formatPercent, NAME_LENGTH, REASON_LENGTH } from "../../format.js";
 import type { ExplainedJob, Figures, LongWait, Run, Simulation } from "../../results.js";
-import { type Content, clipped, type Markup, markup } from "../markup.js";
+import { type Content, type Markup, markup } from "../markup.js";
 import { type Group, type Metric, runMetrics } from "../metrics.js";
-import { NAME_LENGTH, REASON_LENGTH, type ShownRuns } from "./runs.js";
+import type { ShownRuns } from "./runs.js";
 
 /** More runs than this are rows, not columns. */
 const SIDE_BY_SIDE = 8;
@@ -50,11 +50,11 @@ export function comparisonTable(simulation: Simulation, shown: ShownRuns): Marku
     );
   }
   const rows = metrics.map((metric) => {
-    const { label, of, format } = metric;
-    const longest = Math.max(...runs.map((run) => of(run) || 0));
+    const { label, of, format, full } = metric;
+    const longest = full ?? Math.max(...runs.map((run) => of(run) || 0));
     const cells = runs.map((run) => {
-      if (runs.length > WITH_BARS) return cell(metric, run, runs);
-      const width = runs.length > 1 ? (100 * of(run)) / longest || 0 : 0;
+      if (runs.length === 1 || runs.length > WITH_BARS) return cell(metric, run, runs);
+      const width = (100 * of(run)) / longest || 0;
       const bar = markup`<i style="width:${width}%;background:${shown.colourOf(run)}"></i>`;
       return cell(metric, run, runs, markup`<div class="gauge">${format(of(run))}${bar}</div>`);
     });
