@@ -76,6 +76,18 @@ test("names stay text, and a report that is full in every way stays under 2 MB",
   expect(Buffer.byteLength(htmlReport(full))).toBeLessThan(2_000_000);
 }, 60_000);
 
+test("the page explains its policies, says which queues it charts, and lets no line hide another", async () => {
+  const html = htmlReport(await crowdedSimulation());
+  expect(html).toContain("Use of Whole cluster under fcfs, 5 nodes");
+  expect(html).toContain("<li><b>fcfs</b>: first come, first served, and nobody overtakes.</li>");
+  expect(html).toContain("the 12 of 30 queues with the most work");
+  expect(html).toContain("guarantee 3.3%, met ");
+
+  const alike = await simulate(workloadOf(jobs), { policies: ["fifo", "fair", "fcfs"], nodeCounts: [1] });
+  const [first] = htmlReport(alike).match(/<svg.*?<\/svg>/);
+  expect(first.match(/(?<=stroke-dasharray=")[\d.]+/g)).toEqual(["8.4", "5"]);
+});
+
 test("ratios are drawn on a logarithmic scale, and a miss is marked", () => {
   const chart = {
     title: "a < b",

@@ -20,7 +20,7 @@ export interface Metric<Subject = Figures> {
   readonly best?: "low" | "high";
   /** The most that it can be. */
   readonly full?: number;
-  /** Left out of the tables for queues and users where it is 0 throughout. */
+  /** Gets no column where it is 0 throughout. */
   readonly rare?: boolean;
 }
 
@@ -98,7 +98,7 @@ const GUARANTEE_MET: Metric<QueueFigures> = {
   best: "high",
 };
 
-function occurring<Each extends Metric<Run>>(metrics: readonly Each[], { runs }: Simulation): Each[] {
+export function occurring<Each extends Metric<Run>>(metrics: readonly Each[], { runs }: Simulation): Each[] {
   return metrics.filter(({ of, rare }) => !rare || runs.some((run) => of(run) > 0));
 }
 

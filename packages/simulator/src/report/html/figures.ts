@@ -1,4 +1,4 @@
-import { clipped, formatPercent, NAME_LENGTH } from "../../format.js";
+import { clipped, formatCount, formatPercent, NAME_LENGTH } from "../../format.js";
 import type { Run, Timeline } from "../../results.js";
 import { type Axis, linearAxis, logDurationAxis, percentAxis, timeAxis } from "../charts/axes.js";
 import { type Line, lineChart, type Point } from "../charts/line-chart.js";
@@ -13,7 +13,7 @@ const QUEUES_CHARTED = 12;
 
 function grid(leastWidth: number, figures: readonly (readonly [caption: Content, chart: Markup])[]): Markup {
   const cells = figures.map(([caption, chart]) => markup`<figure><figcaption>${caption}</figcaption>${chart}</figure>`);
-  return markup`<div class="charts" style="--least:${leastWidth}px">${cells}</div>`;
+  return markup`<div class="charts${leastWidth >= 400 && " wide"}" style="--least:${leastWidth}px">${cells}</div>`;
 }
 
 /** Each value stands at the middle of its step, and the first and last reach the ends. */
@@ -27,15 +27,13 @@ function sharedTime({ runs }: ShownRuns, steps: number): Axis {
   return timeAxis(Math.max(...runs.map(({ timeline }) => timeline.used.length * timeline.stepMs)), steps);
 }
 
-/** A line that would hide an earlier one is dashed. */
 function linesOf(shown: ShownRuns, pointsFor: (run: Run) => readonly Point[]): Line[] {
-  const drawn = new Set<string>();
-  return shown.runs.map((run) => {
-    const points = pointsFor(run);
-    const look = drawn.has(String(points)) ? "dashed" : "line";
-    drawn.add(String(points));
-    return { label: run.label, colour: shown.colourOf(run), points, look };
-  });
+  return shown.runs.map((run) => ({
+    label: run.label,
+    colour: shown.colourOf(run),
+    points: pointsFor(run),
+    look: "line",
+  }));
 }
 
 export function waitFigures(shown: ShownRuns): Markup {
@@ -82,15 +80,12 @@ interface Use {
 }
 
 /** One small chart for each run, on the same scales. */
-function useRow(name: string, uses: readonly Use[], shown: ShownRuns): Markup {
-  const count = shown.runs.length;
-  const columns = count <= 4 ? count : count <= 6 ? 3 : 4;
-  const width = (PAGE_WIDTH - 16 * (columns - 1)) / columns;
+function useCharts(name: string, uses: readonly Use[], shown: ShownRuns, width: number): [Markup, Markup][] {
   const x = sharedTime(shown, width / 65);
   const y = percentAxis(
     Math.max(...uses.flatMap(({ used, wanted, guarantee = 0 }) => [...used, ...wanted, guarantee])),
   );
-  const figures = uses.map(({ run, used, wanted, guarantee, note }): [Markup, Markup] => {
+  return uses.map(({ run, used, wanted, guarantee, note }): [Markup, Markup] => {
     const { timeline } = run;
     const colour = shown.colourOf(run);
     const lines: Line[] = [
@@ -112,9 +107,16 @@ function useRow(name: string, uses: readonly Use[], shown: ShownRuns): Markup {
       y,
       lines,
     });
-    return [markup`${shown.nameOf(run)}: ${note}`, chart];
+    return [
+      markup`${shown.runs.length === 1 ? markup`<b>${name}</b>` : shown.nameOf(run)}: <span>${note}</span>`,
+      chart,
+    ];
   });
-  return markup`<h3>${name}</h3>${grid(0.85 * width, figures)}`;
+}
+
+function guaranteeNote(guarantee: number, met: number): string {
+  if (guarantee === 0) return "no guarantee";
+  return `guarantee ${formatPercent(guarantee)}${Number.isNaN(met) ? "" : `, met ${formatPercent(met)}`}`;
 }
 
 export function useFigures(shown: ShownRuns): Markup {
@@ -124,12 +126,29 @@ export function useFigures(shown: ShownRuns): Markup {
     return { run, used: run.timeline.used, wanted: [], guarantee: undefined, note };
   });
   const { groups, total } = groupsOf(runs, ({ timeline }) => timeline.queues, QUEUES_CHARTED);
-  const rows = groups.map(({ name, byRun }) => {
+  const queues = groups.map(({ name, byRun }): [string, Use[]] => {
     const uses = byRun.map(([run, { used, wanted }]): Use => {
       const { guarantee, guaranteeMet } = run.queues.find((queue) => queue.name === name)!;
-      return { run, used, wanted, guarantee, note: `${formatPercent(guaranteeMet)} of guarantee met` };
+      return { run, used, wanted, guarantee, note: guaranteeNote(guarantee, guaranteeMet) };
     });
-    return useRow(`Queue ${clipped(name, NAME_LENGTH)}`, uses, shown);
+    return [`Queue ${clipped(name, NAME_LENGTH)}`, uses];
   });
-  return markup`${useRow("Whole cluster", whole, shown)}${(total > 1 || runs[0]!.queueConfig !== undefined) && rows}`;
+  const subjects = [
+    ["Whole cluster", whole] as const,
+    ...(total > 1 || runs[0]!.queueConfig !== undefined ? queues : []),
+  ];
+  const columns = runs.length <= 4 ? Math.max(2, runs.length) : runs.length === 7 || runs.length === 8 ? 4 : 3;
+  const width = (PAGE_WIDTH - 16 * (columns - 1)) / columns;
+  const rows = subjects.map(([name, uses]) => [name, useCharts(name, uses, shown, width)] as const);
+  // With one run there is nothing to set side by side, so the queues share rows.
+  const charts =
+    runs.length === 1
+      ? grid(
+          0.85 * width,
+          rows.flatMap(([, figures]) => figures),
+        )
+      : rows.map(([name, figures]) => markup`<h3>${name}</h3>${grid(0.85 * width, figures)}`);
+  const all = groupsOf(runs, (run) => run.queues, 0).total;
+  const which = `These are the ${groups.length} of ${formatCount(all)} queues with the most work.`;
+  return markup`${all > groups.length && markup`<p>${which}</p>`}${charts}`;
 }

@@ -18,7 +18,8 @@ aside ul{margin:4px 0 0;padding-left:20px;color:var(--soft)}
 .scroll{overflow-x:auto}
 table{width:100%;border-collapse:collapse;font-size:14px;font-variant-numeric:tabular-nums}
 th,td{padding:6px 10px;text-align:right;white-space:nowrap;vertical-align:top}
-thead th{color:var(--soft);font-weight:500;vertical-align:bottom}
+thead th{color:var(--soft);font-weight:500;vertical-align:bottom;white-space:normal;overflow-wrap:normal}
+.dense :is(th,td){padding-inline:6px}
 tbody{border-top:1px solid var(--rule)}
 tbody th{font-weight:600}
 tbody th,.text{text-align:left}
@@ -26,17 +27,19 @@ tbody th,.text{text-align:left}
 .ruled tr+tr{border-top:1px solid var(--rule)}
 .best{background:var(--best);font-weight:600}
 .compare :is(th,td){text-align:left;vertical-align:middle}
-.compare thead th{color:var(--text);font-size:15px;font-weight:600;white-space:normal;overflow-wrap:normal}
+.compare thead th{color:var(--text);font-size:15px;font-weight:600}
 .compare tbody th{width:210px;font-weight:400}
 .gauge{display:grid;grid-template-columns:5.2em minmax(24px,1fr);gap:10px;align-items:center;text-align:right}
 .gauge i{height:10px;border-radius:2px}
 .swatch{display:inline-block;width:10px;height:10px;margin-right:6px;border-radius:2px}
 .legend{display:flex;flex-wrap:wrap;gap:4px 18px;margin:8px 0;font-size:14px}
-.charts{display:grid;gap:4px 16px;grid-template-columns:repeat(auto-fill,minmax(min(100%,var(--least)),1fr))}
+.charts{display:grid;align-items:end;gap:4px 16px;grid-template-columns:repeat(auto-fill,minmax(min(100%,var(--least)),1fr))}
 figure{margin:0;break-inside:avoid}
 figcaption{font-size:13px;color:var(--soft)}
+figcaption span{display:inline-block}
 svg{display:block;max-width:100%;height:auto;margin-bottom:12px;fill:var(--soft)}
 figure svg{width:100%;margin:0}
+@media (max-width:480px){.wide svg{font-size:14px}}
 @media (max-width:640px){body{padding:24px 12px}th,td{padding:6px}.gauge{display:block;text-align:left}.gauge i{display:none}
 .compare tbody th{white-space:normal;overflow-wrap:normal}}`);
 

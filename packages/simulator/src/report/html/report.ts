@@ -1,5 +1,6 @@
 import { checkKeys } from "../../checks.js";
 import { clipped, formatCount, formatDuration, plural, REASON_LENGTH } from "../../format.js";
+import type { PolicyName } from "../../plan/policies.js";
 import type { Figures, Run, Simulation } from "../../results.js";
 import { type Content, type Markup, markup } from "../markup.js";
 import { groupsOf, type Metric, queueMetrics, scopeOf, userMetrics } from "../metrics.js";
@@ -37,6 +38,24 @@ function finding({ runs }: Simulation): Markup {
   return markup`<p class="finding">${verdict(runs, "mean wait", (run) => run.meanWaitMs)}
     ${verdict(runs, "p99 wait", (run) => run.p99WaitMs)}
     ${dropped > 0 && `The waits leave out up to ${plural(dropped, "job")} that did not finish.`}</p>`;
+}
+
+const POLICY_MEANINGS: Record<PolicyName, string> = {
+  fifo: "each queue's oldest job goes first, and is overtaken if it does not fit",
+  fair: "in each queue, the job that holds the least goes first",
+  "fair-sbw": "like fair, with a larger share for a larger job",
+  drf: "in each queue, the job with the smallest share of its dominant resource goes first",
+  fcfs: "first come, first served, and nobody overtakes",
+  easy: "first come, first served, but a job may overtake if that does not delay the first (backfill)",
+  deadline: "in each queue, the earliest deadline goes first",
+  configured: "each queue has the policy that the queue file gives it",
+};
+
+/** Whoever is sent the page has not read the command's help. */
+function policies({ runs }: Simulation): Markup {
+  const names = [...new Set(runs.map(({ policy }) => policy))];
+  const items = names.map((name) => markup`<li><b>${name}</b>: ${POLICY_MEANINGS[name]}.</li>`);
+  return markup`<aside><b>${names.length === 1 ? "Policy" : "Policies"}</b><ul>${items}</ul></aside>`;
 }
 
 function assumed({ assumptions }: Simulation): Content {
@@ -82,11 +101,12 @@ export function htmlReport(simulation: Simulation, options: HtmlReportOptions = 
       empty cluster. Fairness is 1 when all queues get the same part of what they are owed.
       ${runs.length > 1 && "The best figures are shaded."}
       ${runs.length > shown.runs.length && `The rest of this page shows the first ${shown.runs.length} runs.`}</p>`,
+    policies(simulation),
     assumed(simulation),
     section("How long jobs wait", "Higher and further left is better.", waitFigures(shown)),
     section(
       "Use over time",
-      `Shares of the cluster since ${origin}. Solid is what ran, pale is what waited as well, and the dashed line is the queue's guarantee. Pale below the line is a guarantee not met.`,
+      `Shares of the cluster since ${origin}. Solid is what ran, pale is what waited as well, and the dashed line is the queue's guarantee. Pale below the line is a guarantee not met; "met" is the part that a queue got of what it asked for within it.`,
       useFigures(shown),
     ),
     section("Backlog over time", "Each point is the mean over its stretch of time.", backlogFigures(shown)),

@@ -1,7 +1,7 @@
 import { clipped, formatCount, formatDuration, formatPercent, NAME_LENGTH, REASON_LENGTH } from "../../format.js";
 import type { ExplainedJob, Figures, LongWait, Run, Simulation } from "../../results.js";
 import { type Content, type Markup, markup } from "../markup.js";
-import { type Group, type Metric, runMetrics } from "../metrics.js";
+import { type Group, type Metric, occurring, runMetrics } from "../metrics.js";
 import type { ShownRuns } from "./runs.js";
 
 /** More runs than this are rows, not columns. */
@@ -37,14 +37,15 @@ export function comparisonTable(simulation: Simulation, shown: ShownRuns): Marku
   const { runs } = simulation;
   const metrics = runMetrics(simulation);
   if (runs.length > SIDE_BY_SIDE) {
+    const columns = occurring(metrics, simulation);
     const rows = runs.map(
-      (run) => markup`<tr><th>${shown.nameOf(run)}</th>${metrics.map((metric) => cell(metric, run, runs))}</tr>`,
+      (run) => markup`<tr><th>${shown.nameOf(run)}</th>${columns.map((metric) => cell(metric, run, runs))}</tr>`,
     );
     return table(
-      "ruled",
+      "dense ruled",
       headings(
         ["run"],
-        metrics.map(({ brief }) => brief),
+        columns.map(({ brief }) => brief),
       ),
       [rows],
     );
@@ -79,7 +80,7 @@ export function groupTable<Subject extends Figures>(
         ${metrics.map((metric) => cell(metric, figures, rivals))}</tr>`,
     );
   });
-  return table("", headings([noun, "run"], ["jobs", ...metrics.map(({ brief }) => brief)]), bodies);
+  return table("dense", headings([noun, "run"], ["jobs", ...metrics.map(({ brief }) => brief)]), bodies);
 }
 
 function jobTable<Job extends ExplainedJob>(
