@@ -126,7 +126,7 @@ export interface Run extends Setup, Figures {
   readonly longestWaits: readonly LongWait[];
   /** The first ten jobs that did not finish. */
   readonly dropped: readonly ExplainedJob[];
-  /** The waits at 0%, 0.5%, ... 100% of the finished jobs. */
+  /** The waits within which 0%, 0.5%, ... 100% of the finished jobs started. */
   readonly waitQuantilesMs: readonly number[];
   readonly timeline: Timeline;
   /** Every job, in order of arrival. */

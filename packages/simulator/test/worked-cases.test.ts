@@ -140,6 +140,7 @@ test("the figures of a small run", async () => {
   expect(run).toMatchObject({ meanWaitMs: 22.5 * S, medianWaitMs: 20 * S, maxWaitMs: 50 * S, makespanMs: 100 * S });
   expect(run).toMatchObject({ utilisation: 0.9, meanSlowdown: (1 + 3 + 3.5 + 1) / 4, meanTurnaroundMs: 45 * S });
   expect(run.p95WaitMs).toBeCloseTo(48.5 * S);
+  expect([0, 100, 101, 150, 151].map((step) => run.waitQuantilesMs[step] / S)).toEqual([0, 0, 40, 40, 50]);
   expect(run.users).toMatchObject([
     { name: "x", jobs: 2, meanWaitMs: 0, utilisation: 0.5 },
     { name: "y", jobs: 2, meanWaitMs: 45 * S, utilisation: 0.4, makespanMs: 80 * S },

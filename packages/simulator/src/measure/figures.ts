@@ -2,11 +2,16 @@ import { type Figures, OUTCOMES } from "../results.js";
 import type { JobLog } from "./job-log.js";
 
 /** Interpolates between neighbours, as spreadsheets do. */
-export function quantile(sorted: Float64Array, share: number): number {
+function quantile(sorted: Float64Array, share: number): number {
   if (sorted.length === 0) return Number.NaN;
   const position = (sorted.length - 1) * share;
   const below = sorted[Math.floor(position)]!;
   return below + (sorted[Math.ceil(position)]! - below) * (position % 1);
+}
+
+/** The least value that `step / steps` of them do not exceed. Unlike `quantile`, it is always one of them. */
+export function valueAtRank(sorted: Float64Array, step: number, steps: number): number {
+  return sorted[Math.max(0, Math.ceil((sorted.length * step) / steps) - 1)] ?? Number.NaN;
 }
 
 export function jainIndex(values: readonly number[]): number {

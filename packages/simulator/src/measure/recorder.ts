@@ -2,7 +2,7 @@ import type { Scenario } from "../plan/scenarios.js";
 import { idealMsOf, totalRunMs } from "../plan/tasks.js";
 import { type ExplainedJob, type JobResult, OUTCOMES, type Outcome, type Run, type Timeline } from "../results.js";
 import type { ActiveJob, Part } from "../run/active-job.js";
-import { figuresOf, groupRows, jainIndex, quantile } from "./figures.js";
+import { figuresOf, groupRows, jainIndex, valueAtRank } from "./figures.js";
 import { Gauge } from "./gauge.js";
 import { JobLog } from "./job-log.js";
 import { LongestWaits } from "./longest-waits.js";
@@ -169,7 +169,9 @@ export class Recorder {
       users: busiestFirst(survey.users.values()).map(figuresBy(log.user, this.#heldByUser)),
       longestWaits: this.longestWaits.waits.map(({ index, ...why }) => ({ ...log.row(index), ...why })),
       dropped: this.#dropped,
-      waitQuantilesMs: Array.from({ length: QUANTILE_STEPS + 1 }, (_, step) => quantile(waits, step / QUANTILE_STEPS)),
+      waitQuantilesMs: Array.from({ length: QUANTILE_STEPS + 1 }, (_, step) =>
+        valueAtRank(waits, step, QUANTILE_STEPS),
+      ),
       timeline: this.#timeline(),
       jobResults: rowsOf(log),
     };
