@@ -54,6 +54,13 @@ test("the reports name the settings that the runs share, and what utilisation is
   expect(text).not.toContain("x".repeat(300));
 });
 
+test("where queue files name their queues differently, the busiest of each is listed", async () => {
+  const workload = workloadOf([gang("a", 0, 1, 90, { queue: "big" }), gang("b", 0, 1, 10, { queue: "small" })]);
+  const nested = { name: "nested", config: { queues: { prod: { queues: { big: {}, small: {} } } } } };
+  const text = textReport(await simulate(workload, { queues: [{ name: "flat", config: {} }, nested] }), { top: 2 });
+  expect(text).toMatch(/^big +flat .*\nprod.big +nested .*\nand 2 more queues/m);
+});
+
 test("the reports hold when no job finishes", async () => {
   const simulation = await small(jobs.slice(2));
   expect(textReport(simulation) + htmlReport(simulation)).not.toMatch(/NaN|Infinity|undefined/);

@@ -139,20 +139,23 @@ export interface Group<Subject> {
   readonly byRun: readonly (readonly [run: Run, figures: Subject])[];
 }
 
-/** The first `limit`, which are the busiest, and how many there are. */
+/** The `limit` that come first in any run, which are the busiest, and how many there are. */
 export function groupsOf<Subject extends { name: string }>(
   runs: readonly Run[],
   pick: (run: Run) => readonly Subject[],
   limit: number,
 ): { groups: Group<Subject>[]; total: number } {
-  const byName = new Map<string, [Run, Subject][]>();
+  const byName = new Map<string, { name: string; rank: number; byRun: [Run, Subject][] }>();
   for (const run of runs) {
-    for (const figures of pick(run)) {
-      if (!byName.has(figures.name)) byName.set(figures.name, []);
-      byName.get(figures.name)!.push([run, figures]);
+    for (const [rank, figures] of pick(run).entries()) {
+      const { name } = figures;
+      const group = byName.get(name) ?? { name, rank, byRun: [] };
+      group.rank = Math.min(group.rank, rank);
+      group.byRun.push([run, figures]);
+      byName.set(name, group);
     }
   }
-  return { groups: [...byName].slice(0, limit).map(([name, byRun]) => ({ name, byRun })), total: byName.size };
+  return { groups: [...byName.values()].sort((a, b) => a.rank - b.rank).slice(0, limit), total: byName.size };
 }
 
 /** What was simulated, with the settings that the runs' labels leave out. */
