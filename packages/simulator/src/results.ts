@@ -44,7 +44,7 @@ export interface Figures {
   readonly maxWaitMs: number;
   /** From submission to finish. */
   readonly meanTurnaroundMs: number;
-  /** Turnaround over the time on an empty cluster, which counts as at least 10 seconds. Never below 1. */
+  /** Turnaround over the time if no task waited, which counts as at least 10 seconds. Never below 1. */
   readonly meanSlowdown: number;
   /** From the first submission to the last finish. */
   readonly makespanMs: number;

@@ -15,7 +15,7 @@ const planned = async (jobs, cluster, options = {}) => {
 describe("the cluster", () => {
   test.each([
     [{ nodeCount: 3 }, {}, 3, { cpu: 30, memory: 30_720 }, "a node has 10 cpu and 10 GB of memory"],
-    [{ nodeCount: 4, processors: 10 }, {}, 4, { cpu: 10 }, "no task waits for that"],
+    [{ nodeCount: 4, processors: 10 }, {}, 4, { cpu: 10 }, "no node runs short of that"],
     [{ nodeCount: 4, processors: 10 }, { nodeCounts: [8] }, 8, { cpu: 20 }, ""],
     [{ processors: 6 }, {}, 6, { cpu: 6 }, "6 processors are each a node"],
     [{ processors: 6 }, { nodeSize: { cpu: 4, memory: 1000 } }, 2, { cpu: 8, memory: 2000 }, ""],

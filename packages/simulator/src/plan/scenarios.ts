@@ -61,7 +61,7 @@ export function planScenarios(
   for (const nodes of counts) {
     const cluster = new Cluster(pattern, nodes, survey, defaults);
     if (cluster.unlimited.length > 0) {
-      assume(`The nodes' size leaves out ${formatNames(cluster.unlimited)}, so no task waits for that.`);
+      assume(`The nodes' size leaves out ${formatNames(cluster.unlimited)}, so no node runs short of that.`);
     }
     if (cluster.interchangeable && strategies.length > 1 && !failures && !preemption) {
       assume("Any free processor does for any task, so the placement strategy makes no difference.");

@@ -97,8 +97,8 @@ export function htmlReport(simulation: Simulation, options: HtmlReportOptions = 
     markup`<p>${scopeOf(simulation)}</p>`,
     finding(simulation),
     comparisonTable(simulation, shown),
-    markup`<p>A job waits from its submission to its first task's start. Slowdown is its whole time over its time on an
-      empty cluster. Fairness is 1 when all queues get the same part of what they are owed.
+    markup`<p>A job waits from its submission to its first task's start. Slowdown is its whole time over its time if
+      none of its tasks waited. Fairness is 1 when all queues get the same part of what they are owed.
       ${runs.length > 1 && "The best figures are shaded."}
       ${runs.length > shown.runs.length && `The rest of this page shows the first ${shown.runs.length} runs.`}</p>`,
     policies(simulation),
