@@ -166,10 +166,10 @@ export class ExecutorPool<Data = unknown> implements Iterable<Executor<Data>> {
     return this.#fleet.impose(this.#fleet.require(executorId), this.#demand(request), data as Data, false);
   }
 
-  /** Whether this one executor would take the request now; false for an unknown id. Reserves nothing. */
-  accepts(executorId: string, request: AnyRequest): boolean {
+  /** Whether this one executor, or the one with this id, would take the request now; false if it is not in the pool. */
+  accepts(executor: string | Executor, request: AnyRequest): boolean {
     const demand = this.#demand(request);
-    const member = this.#fleet.byId.get(executorId);
+    const member = this.#fleet.find(executor);
     return member !== undefined && accepts(member, demand, this.#fleet.limitedGroup(demand));
   }
 

@@ -18,7 +18,7 @@ import {
 import { Catalogue } from "../search/catalogue.js";
 import { ExecutorIndex, type Order } from "../search/executor-index.js";
 import { COLUMNS } from "../search/layout.js";
-import type { Attributes, ExecutorChanges, ExecutorSpec, Mode, Resources, Stats } from "../types.js";
+import type { Attributes, Executor, ExecutorChanges, ExecutorSpec, Mode, Resources, Stats } from "../types.js";
 
 const MODES: readonly Mode[] = ["active", "draining", "drained"];
 const CHANGE_KEYS = ["capacity", "attributes", "mode", "stats", "statsAtMs"];
@@ -80,6 +80,11 @@ export class Fleet<Data = unknown> {
     readonly now: () => number,
   ) {
     this.catalogue = new Catalogue(this.members, [strategyOrder, LOAD_ORDER], this.totalSize);
+  }
+
+  find(executor: string | Executor): Member<Data> | undefined {
+    if (!(executor instanceof Member)) return this.byId.get(executor as string);
+    return this.members[executor.slot] === executor ? executor : undefined;
   }
 
   require(id: string): Member<Data> {

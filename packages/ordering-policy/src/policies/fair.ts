@@ -24,15 +24,18 @@ export function fair(options: FairOptions = {}): ComparingPolicy {
   const policy = definePolicy({
     key(entity): number[] {
       const used = amountOf(entity, "used", entity.used, resource);
-      const demand = used + amountOf(entity, "pending", entity.pending, resource);
-      // This form rounds as YARN's does; Math.log2 may not.
-      const magnitude = sizeBasedWeight && used > 0 ? used / (Math.log1p(demand) / Math.LN2) : used;
-      const { weight } = entity;
-      return [weight === undefined ? magnitude : magnitude / weight, entity.startMs ?? 0, demand > 0 ? 0 : 1];
+      return fairKey(entity, used, amountOf(entity, "pending", entity.pending, resource), sizeBasedWeight);
     },
   });
   MADE_WITH.set(policy, { ...options });
   return policy;
+}
+
+export function fairKey({ weight, startMs }: Entity, used: number, pending: number, sizeBased: boolean): number[] {
+  const demand = used + pending;
+  // This form rounds as YARN's does; Math.log2 may not.
+  const magnitude = sizeBased && used > 0 ? used / (Math.log1p(demand) / Math.LN2) : used;
+  return [weight === undefined ? magnitude : magnitude / weight, startMs ?? 0, demand > 0 ? 0 : 1];
 }
 
 /** Undefined for a policy that `fair` did not make. */

@@ -66,13 +66,13 @@ export class Cluster {
   private latest = NOTHING;
   private readonly minimumAllocation: Amounts;
   /** What `fair` measures, unless told otherwise: the first resource that anything has asked for. */
-  private firstAsked = "memory";
+  private firstAsked = 0;
 
   constructor(
     private readonly measure: string | undefined,
     minimumAllocation: Resources = {},
   ) {
-    this.indexOf(measure ?? this.firstAsked);
+    this.indexOf(measure ?? "memory");
     this.minimumAllocation = this.amountsOf(minimumAllocation);
   }
 
@@ -127,11 +127,10 @@ export class Cluster {
     }
   }
 
-  /** The one resource that `fair` measures. One that nobody asks for would make it first in, first out. */
-  fairResource(preferred: string | undefined): string {
-    return preferred !== undefined && this.asked[this.indexes.get(preferred) ?? this.asked.length]
-      ? preferred
-      : this.firstAsked;
+  /** The index of the one resource that `fair` measures. One that nobody asks for would make it first in, first out. */
+  fairResource(preferred: string | undefined): number {
+    const index = preferred === undefined ? undefined : this.indexes.get(preferred);
+    return index !== undefined && this.asked[index] ? index : this.firstAsked;
   }
 
   get empty(): boolean {
@@ -173,7 +172,7 @@ export class Cluster {
 
   private remeasure(): void {
     this.reciprocals = this.total.map((amount, index) => (amount > 0 && this.measures(index) ? 1 / amount : 0));
-    this.firstAsked = this.names[Math.max(0, this.asked.indexOf(true))]!;
+    this.firstAsked = Math.max(0, this.asked.indexOf(true));
     this.step = this.share(this.minimumAllocation);
     if (!proportional(this.reciprocals, this.rankScales)) {
       this.rankScales = this.reciprocals;

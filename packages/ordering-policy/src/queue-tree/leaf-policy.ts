@@ -1,8 +1,9 @@
 import { badType } from "../checks.js";
-import { type FairOptions, fair, fairOptionsOf } from "../policies/fair.js";
+import { type FairOptions, fair, fairKey, fairOptionsOf } from "../policies/fair.js";
 import { fifo } from "../policies/fifo.js";
 import type { Policy } from "../policies/policy.js";
 import { ageing, earliestDeadline } from "../policies/time.js";
+import { at, SCALE } from "./amounts.js";
 import type { App } from "./app.js";
 import type { Cluster } from "./cluster.js";
 import type { LeafPolicy, PolicyName } from "./config.js";
@@ -18,16 +19,12 @@ const BY_NAME: Record<PolicyName, (cluster: Cluster) => Policy<App>> = {
 };
 
 function fairIn(cluster: Cluster, options: FairOptions): Policy<App> {
-  let policy = fair(options);
-  let resource: string | undefined;
+  const { resource, sizeBasedWeight = false } = fairOptionsOf(fair(options))!;
   return {
-    key(app, sequence) {
-      const measured = cluster.fairResource(options.resource);
-      if (measured !== resource) {
-        resource = measured;
-        policy = fair({ ...options, resource });
-      }
-      return policy.key(app, sequence);
+    key(app) {
+      const index = cluster.fairResource(resource);
+      const pending = (at(app.size, index) * app.pendingCount) / SCALE;
+      return fairKey(app, at(app.holding, index) / SCALE, pending, sizeBasedWeight);
     },
   };
 }

@@ -94,6 +94,7 @@ export class Pass {
 }
 
 function firstWorthTrying(job: Job, overtake: boolean): Group | undefined {
+  if (job.best?.shape?.state === "open") return job.best;
   for (const group of job.stages[0]!.groups) {
     const { shape } = group;
     if (shape?.state === "open" || (shape?.state === "not-now" && !overtake && !shape.outOfReach)) return group;

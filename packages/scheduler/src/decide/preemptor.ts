@@ -182,7 +182,7 @@ export class Preemptor {
     this.cluster.shapes.obstacleRemoved();
     for (const { hold } of parts) {
       hold.release();
-      this.cluster.roomFreed(hold.executor.id, group.demand.limited);
+      this.cluster.roomFreed(hold.executor, group.demand.limited);
     }
     return false;
   }

@@ -5,8 +5,8 @@ import type { Cluster } from "../state/cluster.js";
 import type { Entry } from "../state/model.js";
 import type { Inbox } from "./inbox.js";
 
-function lastEventMs({ events }: Task): number {
-  return events.length === 0 ? 0 : events[events.length - 1]!.timestampMs;
+function afterLastEvent({ events }: Task, limitMs: number): number {
+  return limitMs === Infinity || events.length === 0 ? limitMs : events[events.length - 1]!.timestampMs + limitMs;
 }
 
 /** Each status's time limit, and what happens at it. Limits count from stored events, so they hold across restarts. */
@@ -44,20 +44,19 @@ export class Deadlines {
       case "PENDING":
         return group === undefined && placement === undefined ? (spec.notBeforeMs ?? Infinity) : Infinity;
       case "ASSIGNED":
-        return lastEventMs(task) + Math.min(timeouts.startMs, spec.timeoutMs ?? Infinity);
+        return afterLastEvent(task, Math.min(timeouts.startMs, spec.timeoutMs ?? Infinity));
       case "STARTING":
       case "RUNNING":
-        return lastEventMs(task) + (spec.timeoutMs ?? Infinity);
+        return afterLastEvent(task, spec.timeoutMs ?? Infinity);
       case "THROTTLED": {
         const doublings = Math.min(Math.max(0, flaps - backoff.freeFlaps - 1), 60);
-        return (
-          lastEventMs(task) + Math.min(backoff.maxMs, Math.round(backoff.initialMs * 2 ** doublings * (1 + random())))
-        );
+        const delayMs = Math.round(backoff.initialMs * 2 ** doublings * (1 + random()));
+        return afterLastEvent(task, Math.min(backoff.maxMs, delayMs));
       }
       case "PARTITIONED":
-        return lastEventMs(task) + (spec.partitionTimeoutMs ?? timeouts.partitionMs);
+        return afterLastEvent(task, spec.partitionTimeoutMs ?? timeouts.partitionMs);
       default:
-        return lastEventMs(task) + timeouts.killMs;
+        return afterLastEvent(task, timeouts.killMs);
     }
   }
 

@@ -1,4 +1,4 @@
-import type { ExecutorPool, Placement } from "@schedkit/executor-selector";
+import type { Executor, ExecutorPool, Placement } from "@schedkit/executor-selector";
 import { QueueTree } from "@schedkit/ordering-policy";
 import { BySequence, type TaskRef } from "@schedkit/task-store";
 import { invalid } from "../checks.js";
@@ -61,9 +61,9 @@ export class Cluster {
   /** Gives a task's room and ports back, and refunds its queue. */
   unseat(entry: Entry): void {
     const placement = entry.placement!;
-    const host = placement.executor.id;
+    const host = placement.executor;
     this.forecast?.remove(entry);
-    if (entry.ports !== undefined) this.hosts.ports.release(host, entry.ports);
+    if (entry.ports !== undefined) this.hosts.ports.release(host.id, entry.ports);
     entry.placement = entry.ports = undefined;
     this.placedCount--;
     placement.release();
@@ -72,7 +72,7 @@ export class Cluster {
     this.jobs.refund(entry);
   }
 
-  roomFreed(host: string, limited: boolean): void {
+  roomFreed(host: Executor, limited: boolean): void {
     this.shapes.roomFreed(host, limited);
     this.version++;
   }

@@ -103,7 +103,7 @@ export class Jobs {
     if (job.released !== demand) this.flushReleases(job);
     job.released = demand;
     job.releasedCount++;
-    this.touch(job);
+    this.list(job);
   }
 
   /** Makes a group the job's request. */
@@ -129,9 +129,8 @@ export class Jobs {
   }
 
   readonly touch = (job: Job): void => {
-    if (job.touched) return;
-    job.touched = true;
-    this.touched.push(job);
+    job.regrouped = true;
+    this.list(job);
   };
 
   /** Brings the tree and the shapes up to date with the jobs that have changed. */
@@ -140,17 +139,25 @@ export class Jobs {
     if (touched.length === 0) return;
     for (let index = 0; index < touched.length; index++) {
       const job = touched[index]!;
-      job.touched = false;
-      if (!job.retired) this.settleJob(job);
+      const { regrouped } = job;
+      job.touched = job.regrouped = false;
+      if (!regrouped) this.flushReleases(job);
+      else if (!job.retired) this.settleJob(job);
       this.admission.refill(this.touch);
     }
     while (touched.length > 0) touched.pop();
   }
 
+  private list(job: Job): void {
+    if (job.touched) return;
+    job.touched = true;
+    this.touched.push(job);
+  }
+
   private jobOf(task: Task): Job {
     let job = this.recent?.key === task.job ? this.recent : this.byKey.get(task.job);
     // A job whose tasks have all just ended goes on only for their replacements.
-    if (job?.touched && task.ancestorId === undefined && job.stages.every(isIdle)) {
+    if (job?.regrouped && task.ancestorId === undefined && job.stages.every(isIdle)) {
       this.retire(job);
       job = undefined;
     }
@@ -188,6 +195,7 @@ export class Jobs {
         best ??= group.shape && group;
       }
     }
+    job.best = best;
     if (best === undefined) {
       job.offered = undefined;
       if (app.pendingCount > 0) this.tree.setPending(app, {}, 0);

@@ -75,7 +75,11 @@ export class Job {
   /** Releases that the tree has yet to hear of, all of one demand. */
   released: Demand | undefined = undefined;
   releasedCount = 0;
+  /** Its first ready group, when it was last settled. */
+  best: Group | undefined = undefined;
+  /** It is listed to be settled, and `regrouped` says that more than its releases have changed. */
   touched = false;
+  regrouped = false;
   retired = false;
 
   constructor(

@@ -13,17 +13,17 @@ function isIdle({ mode, utilisation, placementCount }: Executor): boolean {
 }
 
 /** The hosts that something has happened to since the last round. */
-class Changed {
-  readonly ids: string[] = [];
+class Changed<Host> {
+  readonly hosts: Host[] = [];
   many = false;
 
-  add(id: string): void {
-    if (this.ids.length === FEW_HOSTS) this.many = true;
-    else if (!this.ids.includes(id)) this.ids.push(id);
+  add(host: Host): void {
+    if (this.hosts.length === FEW_HOSTS) this.many = true;
+    else if (!this.hosts.includes(host)) this.hosts.push(host);
   }
 
   clear(): void {
-    while (this.ids.length > 0) this.ids.pop();
+    while (this.hosts.length > 0) this.hosts.pop();
     this.many = false;
   }
 }
@@ -34,10 +34,10 @@ export class Shapes {
   readonly notNow: Shape[] = [];
   private readonly never: Shape[] = [];
   private readonly byKey = new Map<string, Shape>();
-  private freed = new Changed();
+  private freed = new Changed<string | Executor>();
   /** What `freed` was at the start of this round. */
-  private openers = new Changed();
-  private readonly altered = new Changed();
+  private openers = new Changed<string | Executor>();
+  private readonly altered = new Changed<string>();
   private limitsEased = false;
   private reachMayHaveGrown = false;
   private hostsVersion = 0;
@@ -149,10 +149,10 @@ export class Shapes {
     return true;
   }
 
-  roomFreed(hostName: string, limited: boolean): void {
+  roomFreed(host: string | Executor, limited: boolean): void {
     this.round++;
     if (this.notNow.length === 0) return;
-    this.freed.add(hostName);
+    this.freed.add(host);
     if (limited) this.limitsEased = true;
   }
 
@@ -177,7 +177,7 @@ export class Shapes {
       for (let index = notNow.length - 1; index >= 0; index--)
         if (notNow[index]!.outOfReach) this.reopen(notNow[index]!);
     }
-    if (altered.ids.length > 0) {
+    if (altered.hosts.length > 0) {
       for (let index = never.length - 1; index >= 0; index--) {
         const shape = never[index]!;
         shape.refusal = undefined;
@@ -191,7 +191,7 @@ export class Shapes {
       }
       altered.clear();
     }
-    if (freed.ids.length === 0) return;
+    if (freed.hosts.length === 0) return;
     for (let index = notNow.length - 1; index >= 0; index--) {
       const shape = notNow[index]!;
       if (!this.fitsInTotal(shape)) continue;
@@ -238,14 +238,14 @@ export class Shapes {
     return true;
   }
 
-  private anyAccepts({ ids }: Changed, { demand }: Shape): boolean {
-    for (const id of ids) if (this.pool.accepts(id, demand.request)) return true;
+  private anyAccepts({ hosts }: Changed<string | Executor>, { demand }: Shape): boolean {
+    for (const host of hosts) if (this.pool.accepts(host, demand.request)) return true;
     return false;
   }
 
-  private anyCouldTake({ ids, many }: Changed, { demand, members }: Shape): boolean {
+  private anyCouldTake({ hosts, many }: Changed<string>, { demand, members }: Shape): boolean {
     if (many || members !== undefined) return true;
-    for (const id of ids) if (this.pool.couldEverFit(demand.request, id)) return true;
+    for (const id of hosts) if (this.pool.couldEverFit(demand.request, id)) return true;
     return false;
   }
 

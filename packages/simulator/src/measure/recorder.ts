@@ -35,6 +35,8 @@ export class Recorder {
   /** Amount times ms, for each limiting resource of each queue or user in turn. */
   readonly #heldByQueue: Float64Array;
   readonly #heldByUser: Float64Array;
+  /** By job. */
+  readonly #doneCpuMs: Float64Array;
   readonly #dropped: ExplainedJob[] = [];
   readonly #work = { submittedCpuMs: 0, completedCpuMs: 0, droppedCpuMs: 0 };
   /** When a job last ended, counted from the start of the run. */
@@ -59,6 +61,7 @@ export class Recorder {
     this.#cluster = new Gauge(unitShares(limiting), 1, true);
     this.#queues = queues.map((queue) => new Gauge(queueShares, queue.guarantee, charted.has(queue)));
     this.#heldByQueue = new Float64Array(queues.length * limiting.length);
+    this.#doneCpuMs = new Float64Array(survey.jobNames.length);
     this.#heldByUser = new Float64Array(survey.users.size * limiting.length);
   }
 
@@ -79,32 +82,33 @@ export class Recorder {
     this.longestWaits.arrived(active);
   }
 
-  asked(active: ActiveJob, part: Part): void {
-    this.#move(active, part, 0, part.count);
+  asked(part: Part): void {
+    this.#move(part, 0, part.count);
   }
 
-  taskStarted(active: ActiveJob, part: Part): void {
-    this.#move(active, part, 1, 0);
-    if (active.started) return;
-    active.started = true;
+  taskStarted(part: Part): void {
+    this.#move(part, 1, 0);
+  }
+
+  jobStarted(active: ActiveJob): void {
     this.#log.startMs[active.index] = this.now();
     this.#waitingJobs.change(this.#elapsedMs(), -1);
     this.longestWaits.started(active, this.now() - active.submitMs);
   }
 
-  taskFinished(active: ActiveJob, part: Part, startMs: number): void {
-    this.#move(active, part, -1, -1);
-    active.doneCpuMs += this.#charge(active, part, startMs);
+  taskFinished(part: Part, startMs: number): void {
+    this.#move(part, -1, -1);
+    this.#doneCpuMs[part.jobIndex]! += this.#charge(part, startMs);
   }
 
   /** It waits again. */
-  taskLost(active: ActiveJob, part: Part, startMs: number): void {
-    this.#move(active, part, -1, 0);
-    this.#log.lostCpuMs[active.index]! += this.#charge(active, part, startMs);
+  taskLost(part: Part, startMs: number): void {
+    this.#move(part, -1, 0);
+    this.#log.lostCpuMs[part.jobIndex]! += this.#charge(part, startMs);
   }
 
-  preempted({ index }: ActiveJob, { bundle }: Part): void {
-    this.#log.preemptions[index]! += bundle;
+  preempted({ jobIndex, bundle }: Part): void {
+    this.#log.preemptions[jobIndex]! += bundle;
   }
 
   ended(active: ActiveJob, outcome: Outcome): void {
@@ -118,11 +122,11 @@ export class Recorder {
     if (outcome === "finished") {
       log.endMs[index] = this.now();
       if (!active.started) log.startMs[index] = this.now();
-      this.#work.completedCpuMs += active.doneCpuMs;
+      this.#work.completedCpuMs += this.#doneCpuMs[index]!;
       return;
     }
-    log.lostCpuMs[index]! += active.doneCpuMs;
-    for (const part of active.parts) if (part.state === "asked") this.#move(active, part, 0, -part.unfinished);
+    log.lostCpuMs[index]! += this.#doneCpuMs[index]!;
+    for (const part of active.parts) if (part.state === "asked") this.#move(part, 0, -part.unfinished);
     for (const stage of job.stages) this.#work.droppedCpuMs += (stage.resources.cpu ?? 1) * totalRunMs(job, stage);
     if (this.#dropped.length < DROPPED_KEPT) this.#dropped.push({ ...log.row(index), reason: active.reason! });
   }
@@ -199,19 +203,19 @@ export class Recorder {
   }
 
   /** Changes how many of the part's tasks run, and how many wait or run. */
-  #move({ queue }: ActiveJob, { amounts, bundle }: Part, running: number, active: number): void {
+  #move({ queueIndex, size: { amounts }, bundle }: Part, running: number, active: number): void {
     const atMs = this.#elapsedMs();
-    this.#queues[queue.index]!.change(atMs, amounts, running, active);
+    this.#queues[queueIndex]!.change(atMs, amounts, running, active);
     this.#cluster.change(atMs, amounts, running, active);
     if (active !== running) this.#waitingTasks.change(atMs, (active - running) * bundle);
   }
 
   /** Books an attempt that ends now, and returns its processor time. */
-  #charge({ queue, user }: ActiveJob, { amounts }: Part, startMs: number): number {
+  #charge({ queueIndex, user, size: { amounts } }: Part, startMs: number): number {
     const runMs = this.now() - startMs;
     const { length } = amounts;
     for (let resource = 0; resource < length; resource++) {
-      this.#heldByQueue[queue.index * length + resource]! += amounts[resource]! * runMs;
+      this.#heldByQueue[queueIndex * length + resource]! += amounts[resource]! * runMs;
       this.#heldByUser[user * length + resource]! += amounts[resource]! * runMs;
     }
     return amounts[0]! * runMs;

@@ -14,19 +14,20 @@ export function withDefaults(resources: Resources, defaults: Resources): Resourc
 }
 
 /** A stream job holds each container for its whole duration. */
-export function runMsOf(job: Job, stage: Stage, task: number): number {
-  return job.kind === "stream" ? job.durationMs : stage.taskMs[task]!;
+export function runTimesOf(job: Job, { taskMs }: Stage): ArrayLike<number> {
+  return job.kind === "stream" ? new Array<number>(taskMs.length).fill(job.durationMs) : taskMs;
 }
 
 export function totalRunMs(job: Job, stage: Stage): number {
+  const runMs = runTimesOf(job, stage);
   let total = 0;
-  for (let task = 0; task < stage.taskMs.length; task++) total += runMsOf(job, stage, task);
+  for (let task = 0; task < runMs.length; task++) total += runMs[task]!;
   return total;
 }
 
-export function longestRunMs(job: Job, stage: Stage): number {
+export function longestOf(runMs: ArrayLike<number>): number {
   let longest = 0;
-  for (let task = 0; task < stage.taskMs.length; task++) longest = Math.max(longest, runMsOf(job, stage, task));
+  for (let task = 0; task < runMs.length; task++) longest = Math.max(longest, runMs[task]!);
   return longest;
 }
 

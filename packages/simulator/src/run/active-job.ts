@@ -1,61 +1,25 @@
-import type { Job, Resources, Stage } from "@schedkit/synth-workload";
+import type { Job, Stage } from "@schedkit/synth-workload";
 import type { JobKey, Task } from "@schedkit/task-store";
 import type { PlannedQueue } from "../plan/queues.js";
+import { runTimesOf } from "../plan/tasks.js";
+import type { Size } from "./sizes.js";
 
 const NONE: never[] = [];
 
-/** One stage of a job, as tasks in the store. */
-export interface Part {
-  readonly stage: Stage;
-  /** What each stored task needs. */
-  readonly needs: Resources;
-  /** The same, in the order of the cluster's limiting resources. */
-  readonly amounts: readonly number[];
-  /** The stored tasks are the instances from `first` on. */
-  readonly first: number;
-  readonly count: number;
-  /** How many of the workload's tasks each stands for. */
-  readonly bundle: number;
-  /** How many of the job's first parts must be done before this one is asked for. */
-  readonly after: number;
-  state: "held" | "delayed" | "asked";
-  unfinished: number;
-}
-
-/** A stored task. Its config is the index of its job. */
+/** A stored task. Its config is its part's `sequence`. */
 export type StoredTask = Task<number>;
-
-/** A task's time on a node, and the timer for its end. */
-export class Attempt {
-  finished = false;
-
-  constructor(
-    /** Undefined once it has stopped. */
-    public task: StoredTask | undefined,
-    readonly active: ActiveJob,
-    readonly part: Part,
-    readonly startMs: number,
-    private readonly onDue: (attempt: Attempt) => void,
-  ) {}
-
-  fire(): void {
-    this.onDue(this);
-  }
-}
 
 /** A job from its arrival to its end. */
 export class ActiveJob {
   parts: readonly Part[] = NONE;
-  readonly key: JobKey;
-  /** By instance: the latest attempt. */
-  attempts: (Attempt | undefined)[] = NONE;
+  /** The store's own object, once it has one. */
+  key: JobKey;
   /** How many of the first parts are done. */
   partsDone = 0;
   started = false;
   ended = false;
   /** Node failures that hit it since it last finished a task. */
   setbacks = 0;
-  doneCpuMs = 0;
   /** A task by which to ask why the job waits, until it starts. */
   firstTask: StoredTask | undefined = undefined;
   reason: string | undefined = undefined;
@@ -78,24 +42,61 @@ export class ActiveJob {
   get deadlineMs(): number {
     return (this.job.deadlineMs ?? Number.NaN) - this.job.submitMs + this.submitMs;
   }
+}
 
-  add(instance: number, attempt: Attempt): void {
-    if (this.attempts === NONE) {
-      const { first, count } = this.parts.at(-1)!;
-      this.attempts = new Array(first + count);
-      this.firstTask = undefined;
-    }
-    this.attempts[instance] = attempt;
+/**
+ * One stage of a job, as tasks in the store. It repeats what a task's start and end need of the job, because in a large
+ * run each object that they read is a miss of the processor's cache.
+ */
+export class Part {
+  /** Given when it is asked for. */
+  sequence = -1;
+  state: "held" | "delayed" | "asked" = "held";
+  unfinished: number;
+  /** The latest attempt of each task, once any has started. */
+  attempts: (Attempt | undefined)[] = NONE;
+  readonly count: number;
+  readonly jobIndex: number;
+  readonly queueIndex: number;
+  readonly user: number;
+  readonly runMs: ArrayLike<number>;
+
+  constructor(
+    readonly active: ActiveJob,
+    readonly stage: Stage,
+    readonly size: Size,
+    /** The stored tasks are the instances from this one on. */
+    readonly first: number,
+    /** How many of the workload's tasks each stands for. */
+    readonly bundle: number,
+    /** How many of the job's first parts must be done before this one is asked for. */
+    readonly after: number,
+  ) {
+    this.count = this.unfinished = stage.taskMs.length / bundle;
+    this.jobIndex = active.index;
+    this.queueIndex = active.queue.index;
+    this.user = active.user;
+    this.runMs = runTimesOf(active.job, stage);
   }
 
-  partOf(instance: number): Part {
-    const { parts } = this;
-    let low = 0;
-    for (let high = parts.length - 1; low < high; ) {
-      const middle = (low + high + 1) >> 1;
-      if (parts[middle]!.first <= instance) low = middle;
-      else high = middle - 1;
-    }
-    return parts[low]!;
+  get started(): boolean {
+    return this.attempts !== NONE;
+  }
+}
+
+/** A task's time on a node, and the timer for its end. */
+export class Attempt {
+  finished = false;
+
+  constructor(
+    /** Undefined once it has stopped. */
+    public task: StoredTask | undefined,
+    readonly part: Part,
+    readonly startMs: number,
+    private readonly onDue: (attempt: Attempt) => void,
+  ) {}
+
+  fire(): void {
+    this.onDue(this);
   }
 }

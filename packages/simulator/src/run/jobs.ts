@@ -1,13 +1,13 @@
 import type { Driver, Report, VirtualClock } from "@schedkit/scheduler";
 import type { Job } from "@schedkit/synth-workload";
-import type { TaskStore, Transaction } from "@schedkit/task-store";
+import { BySequence, type TaskStore, type Transaction } from "@schedkit/task-store";
 import { checkLimit } from "../limits.js";
 import type { Recorder } from "../measure/recorder.js";
 import type { Scenario } from "../plan/scenarios.js";
-import { runMsOf } from "../plan/tasks.js";
 import type { Outcome } from "../results.js";
 import { ActiveJob, Attempt, type Part, type StoredTask } from "./active-job.js";
 import { addParts, specOf } from "./parts.js";
+import { Sizes } from "./sizes.js";
 
 /** A job that loses work to this many node failures in a row is given up. It might otherwise never end. */
 const MAX_SETBACKS = 100;
@@ -17,8 +17,11 @@ export class Jobs implements Driver<number> {
   running = 0;
   storedTasks = 0;
   activeCount = 0;
-  /** By index. Undefined once a job has ended. */
-  readonly #active: (ActiveJob | undefined)[] = [];
+  /** Those that active jobs have asked for. */
+  readonly #parts = new BySequence<Part>();
+  readonly #sizes: Sizes;
+  #partsAsked = 0;
+  #submitted = 0;
   #report: Report = () => {};
 
   constructor(
@@ -27,18 +30,20 @@ export class Jobs implements Driver<number> {
     private readonly store: TaskStore<number>,
     private readonly recorder: Recorder,
     private readonly onError: (error: unknown) => void,
-  ) {}
+  ) {
+    this.#sizes = new Sizes(scenario.cluster);
+  }
 
   get active(): ActiveJob[] {
-    return this.#active.filter((active) => active !== undefined);
+    return [...new Set(this.#parts.values().map(({ active }) => active))];
   }
 
   activeOf(task: StoredTask): ActiveJob | undefined {
-    return this.#active[task.config];
+    return this.#parts.get(task.config)?.active;
   }
 
   get allSubmitted(): boolean {
-    return this.#active.length === this.scenario.survey.jobNames.length;
+    return this.#submitted === this.scenario.survey.jobNames.length;
   }
 
   submit(job: Job): void {
@@ -46,10 +51,9 @@ export class Jobs implements Driver<number> {
     const queue = queuePlan.destinations[survey.queueOf(job).index];
     const user = survey.users.get(job.user);
     if (this.allSubmitted || !queue || !user) throw new Error("The workload changed while it was being simulated");
-    const active = new ActiveJob(this.#active.length, job, this.clock.now(), queue, user.index);
-    const refusal = addParts(active, this.scenario);
+    const active = new ActiveJob(this.#submitted++, job, this.clock.now(), queue, user.index);
+    const refusal = addParts(active, this.scenario, this.#sizes);
     this.recorder.submitted(active);
-    this.#active.push(active);
     checkLimit("The number of jobs that wait or run at once", ++this.activeCount, "activeJobs");
     if (refusal !== undefined) this.drop(active, "never-fits", refusal);
     else this.#advance(active);
@@ -57,26 +61,26 @@ export class Jobs implements Driver<number> {
 
   launch(task: StoredTask, report: Report): void {
     this.#report = report;
-    const { instance } = task;
-    const active = this.activeOf(task);
+    const part = this.#parts.get(task.config);
     // The scheduler replaces a task that finishes in the instant of its preemption.
-    if (active === undefined || (task.ancestorId !== undefined && active.attempts[instance]?.finished)) {
+    if (part === undefined || (task.ancestorId !== undefined && part.attempts[task.instance - part.first]?.finished)) {
       report(task, "FINISHED");
       return;
     }
-    const part = active.partOf(instance);
+    if (!part.started) this.#start(part);
+    const index = task.instance - part.first;
     const startMs = this.clock.now();
-    const attempt = new Attempt(task, active, part, startMs, this.#finish);
-    active.add(instance, attempt);
-    this.clock.at(startMs + runMsOf(active.job, part.stage, instance - part.first), attempt);
+    const attempt = new Attempt(task, part, startMs, this.#finish);
+    part.attempts[index] = attempt;
+    this.clock.at(startMs + part.runMs[index]!, attempt);
     this.running++;
-    this.recorder.taskStarted(active, part);
+    this.recorder.taskStarted(part);
   }
 
   kill(taskId: string, report: Report): void {
     const task = this.store.task(taskId);
     const attempt = task && this.#attemptAt(task);
-    if (attempt && this.#interrupt(attempt)) this.recorder.preempted(attempt.active, attempt.part);
+    if (attempt && this.#interrupt(attempt)) this.recorder.preempted(attempt.part);
     report(taskId, "KILLED");
   }
 
@@ -88,9 +92,9 @@ export class Jobs implements Driver<number> {
     for (const task of tasks) {
       const attempt = this.#attemptAt(task);
       if (attempt === undefined) continue;
-      const { active, part } = attempt;
+      const { active, stage, attempts } = attempt.part;
       hit.add(active);
-      for (const each of part.stage.gang ? active.attempts.slice(part.first, part.first + part.count) : [attempt]) {
+      for (const each of stage.gang ? attempts : [attempt]) {
         const lost = each && this.#interrupt(each);
         if (lost) this.#report(lost, "LOST");
       }
@@ -103,7 +107,7 @@ export class Jobs implements Driver<number> {
 
   /** Ends a job that will not finish, and takes its tasks out of the store. */
   drop(active: ActiveJob, outcome: Outcome, reason: string): void {
-    for (const attempt of active.attempts) if (attempt) this.#interrupt(attempt);
+    for (const attempt of active.parts.flatMap(({ attempts }) => attempts)) if (attempt) this.#interrupt(attempt);
     active.reason = reason;
     this.#end(active, outcome);
     const stored = active.parts.filter(({ state }) => state !== "held");
@@ -114,27 +118,38 @@ export class Jobs implements Driver<number> {
     });
   }
 
+  #start(part: Part): void {
+    const { active } = part;
+    part.attempts = new Array(part.count);
+    if (active.started) return;
+    active.started = true;
+    active.firstTask = undefined;
+    this.recorder.jobStarted(active);
+  }
+
   /** Undefined unless the task is running. */
   #attemptAt(task: StoredTask): Attempt | undefined {
-    const attempt = this.activeOf(task)?.attempts[task.instance];
+    const part = this.#parts.get(task.config);
+    const attempt = part?.attempts[task.instance - part.first];
     return attempt?.task?.sequence === task.sequence ? attempt : undefined;
   }
 
   readonly #finish = (attempt: Attempt): void => {
     const task = this.#stop(attempt);
     if (task === undefined) return;
-    const { active, part, startMs } = attempt;
+    const { part, startMs } = attempt;
+    const { active } = part;
     attempt.finished = true;
-    active.setbacks = 0;
+    if (this.scenario.failures) active.setbacks = 0;
     this.storedTasks--;
-    this.recorder.taskFinished(active, part, startMs);
+    this.recorder.taskFinished(part, startMs);
     this.#report(task, "FINISHED");
     if (--part.unfinished === 0 && part === active.parts[active.partsDone]) this.#advance(active);
   };
 
   #interrupt(attempt: Attempt): StoredTask | undefined {
     const task = this.#stop(attempt);
-    if (task !== undefined) this.recorder.taskLost(attempt.active, attempt.part, attempt.startMs);
+    if (task !== undefined) this.recorder.taskLost(attempt.part, attempt.startMs);
     return task;
   }
 
@@ -160,28 +175,34 @@ export class Jobs implements Driver<number> {
     for (const part of due) this.storedTasks += part.count;
     checkLimit("The number of tasks that wait or run at once", this.storedTasks, "activeTasks");
     this.#write((tx) => {
-      for (const part of due) this.#ask(tx, active, part);
+      for (const part of due) this.#ask(tx, part);
     });
   }
 
-  #ask(tx: Transaction<number>, active: ActiveJob, part: Part): void {
-    const { first, count } = part;
-    const spec = specOf(active, part, this.scenario);
-    const tasks = tx.createTasks(active.key, active.index, first === 0 ? count : range(first, count), spec);
-    if (!active.started) active.firstTask ??= tasks[0];
-    const wait = (): void => {
-      part.state = "asked";
-      if (!active.ended) this.recorder.asked(active, part);
-    };
+  #ask(tx: Transaction<number>, part: Part): void {
+    const { active, size, queueIndex, first, count } = part;
+    part.sequence = this.#partsAsked++;
+    this.#parts.set(part);
+    const input = specOf(part, this.scenario);
+    const spec = size.recall(queueIndex, input);
+    const task = tx.createTasks(active.key, part.sequence, first === 0 ? count : range(first, count), spec)[0]!;
+    if (spec !== task.spec) size.remember(queueIndex, input, task.spec);
+    active.key = task.job;
+    if (!active.started) active.firstTask ??= task;
     part.state = "delayed";
-    if (spec.notBeforeMs === undefined) wait();
-    else this.clock.at(spec.notBeforeMs, wait);
+    if (input.notBeforeMs === undefined) this.#wait(part);
+    else this.clock.at(input.notBeforeMs, () => this.#wait(part));
+  }
+
+  #wait(part: Part): void {
+    part.state = "asked";
+    if (!part.active.ended) this.recorder.asked(part);
   }
 
   #end(active: ActiveJob, outcome: Outcome): void {
     active.ended = true;
-    this.#active[active.index] = undefined;
     this.activeCount--;
+    for (const { sequence } of active.parts) this.#parts.delete(sequence);
     this.recorder.ended(active, outcome);
   }
 

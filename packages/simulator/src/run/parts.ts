@@ -1,13 +1,14 @@
-import type { Job, Resources, Stage } from "@schedkit/synth-workload";
+import type { Resources } from "@schedkit/synth-workload";
 import type { TaskSpecInput } from "@schedkit/task-store";
 import { formatResources, plural } from "../format.js";
 import { type Cluster, only, scaled } from "../plan/cluster.js";
 import type { Scenario } from "../plan/scenarios.js";
-import { longestRunMs, runMsOf } from "../plan/tasks.js";
-import type { ActiveJob, Part } from "./active-job.js";
+import { longestOf, runTimesOf } from "../plan/tasks.js";
+import { type ActiveJob, Part } from "./active-job.js";
+import { Size, type Sizes } from "./sizes.js";
 
 /** Gives the job a part for each stage, or says why the cluster can never run it. */
-export function addParts(active: ActiveJob, { cluster, pooled }: Scenario): string | undefined {
+export function addParts(active: ActiveJob, { cluster, pooled }: Scenario, sizes: Sizes): string | undefined {
   const { job } = active;
   const parts: Part[] = [];
   let first = 0;
@@ -18,27 +19,17 @@ export function addParts(active: ActiveJob, { cluster, pooled }: Scenario): stri
     if (stage.name !== previous) after = parts.length;
     previous = stage.name;
     if (length === 0) continue;
-    const each = cluster.needsOf(stage.resources);
-    if (!cluster.holds(each, stage.gang ? length : 1)) {
-      const size = formatResources(only(each, cluster.limiting));
-      if (!cluster.holds(each, 1)) return `A task needs ${size}, more than any node has`;
-      return `It needs ${plural(length, "task")} of ${size} at once, more than the cluster holds`;
+    const each = sizes.of(stage.resources);
+    if (!each.fits || (stage.gang && !cluster.holds(each.needs, length))) {
+      const needs = formatResources(only(each.needs, cluster.limiting));
+      if (!each.fits) return `A task needs ${needs}, more than any node has`;
+      return `It needs ${plural(length, "task")} of ${needs} at once, more than the cluster holds`;
     }
-    const bundle = pooled && stage.gang && endsTogether(job, stage) ? length : 1;
-    const needs = bundle === 1 ? each : scaled(each, bundle);
-    const count = length / bundle;
-    parts.push({
-      stage,
-      needs,
-      amounts: cluster.limiting.map((name) => needs[name] ?? 0),
-      first,
-      count,
-      bundle,
-      after: job.kind === "stream" || stage.delayMs !== undefined ? 0 : after,
-      state: "held",
-      unfinished: count,
-    });
-    first += count;
+    const bundle = pooled && stage.gang && allEqual(runTimesOf(job, stage)) ? length : 1;
+    const size = bundle === 1 ? each : new Size(scaled(each.needs, bundle), cluster);
+    const startsAtOnce = job.kind === "stream" || stage.delayMs !== undefined;
+    parts.push(new Part(active, stage, size, first, bundle, startsAtOnce ? 0 : after));
+    first += length / bundle;
   }
   // Slicing drops the spare capacity that pushing leaves.
   active.parts = parts.slice();
@@ -60,19 +51,17 @@ function gangsCombine(parts: readonly Part[], cluster: Cluster): boolean {
   return [...together.values()].every((gangs) => gangs.length === 1 || cluster.holdsAll(gangs.flatMap(membersOf)));
 }
 
-function endsTogether(job: Job, stage: Stage): boolean {
-  for (let task = 1; task < stage.taskMs.length; task++) {
-    if (runMsOf(job, stage, task) !== runMsOf(job, stage, 0)) return false;
-  }
+function allEqual(runMs: ArrayLike<number>): boolean {
+  for (let task = 1; task < runMs.length; task++) if (runMs[task] !== runMs[0]) return false;
   return true;
 }
 
 /** Only what the policy reads is set, so that most specs are equal and the store shares them. */
-export function specOf(active: ActiveJob, { stage, needs }: Part, scenario: Scenario): TaskSpecInput {
+export function specOf({ active, stage, size, runMs }: Part, scenario: Scenario): TaskSpecInput {
   const { job, parts, queue, submitMs, deadlineMs } = active;
   const { setup, scheduling, oneLine } = scenario;
   const spec: { -readonly [Key in keyof TaskSpecInput]: TaskSpecInput[Key] } = {
-    resources: needs,
+    resources: size.needs,
     queue: oneLine ? "all" : queue.name,
   };
   if (setup.queueConfig !== undefined) spec.user = job.user;
@@ -84,7 +73,7 @@ export function specOf(active: ActiveJob, { stage, needs }: Part, scenario: Scen
   }
   if (scheduling.order === "backfill") {
     // A time requested for several stages says little about one of them.
-    spec.requestedMs = (parts.length === 1 ? job.requestedMs : undefined) ?? longestRunMs(job, stage);
+    spec.requestedMs = (parts.length === 1 ? job.requestedMs : undefined) ?? longestOf(runMs);
   }
   return spec;
 }

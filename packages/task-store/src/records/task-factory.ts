@@ -12,6 +12,7 @@ import { TASK_STATUSES, type TaskStatus } from "../life-cycle/status.js";
 import type { JobKey, Task, TaskEvent, TaskInput } from "../model.js";
 import type { SharedValues, Template } from "./shared-values.js";
 import { toResources } from "./spec.js";
+import { taskRecord } from "./task-record.js";
 
 export interface TaskFactoryOptions {
   readonly newId: () => string;
@@ -101,7 +102,7 @@ function withoutPartitionCycle(events: History): History {
   return repeats ? events.slice(0, -2) : events;
 }
 
-/** Builds every task record. The fields always come in one order, so that all records have one hidden class. */
+/** Builds every task record. */
 export class TaskFactory<Config> {
   readonly #shared: SharedValues<Config>;
   readonly #options: TaskFactoryOptions;
@@ -135,7 +136,7 @@ export class TaskFactory<Config> {
     events: History,
     ancestor?: Task<Config>,
   ): Task<Config> {
-    return Object.freeze({
+    return taskRecord({
       id,
       sequence: this.#nextSequence++,
       job: template.job,
@@ -157,7 +158,7 @@ export class TaskFactory<Config> {
   move(task: Task<Config>, status: TaskStatus, nowMs: number, failed: boolean, update: TaskUpdate): Task<Config> {
     const partitioned = status === "PARTITIONED";
     const history = partitioned ? withoutPartitionCycle(task.events) : task.events;
-    return Object.freeze({
+    return taskRecord({
       id: task.id,
       sequence: task.sequence,
       job: task.job,
@@ -183,7 +184,7 @@ export class TaskFactory<Config> {
     try {
       const { job, config, spec } = this.#shared.intern(input.job, input.config, input.spec);
       this.#nextSequence = Math.max(this.#nextSequence, sequence + 1);
-      return Object.freeze({
+      return taskRecord({
         id,
         sequence,
         job,
