@@ -110,6 +110,7 @@ class Pair {
       const twin = model.executors.get(executor.id);
       assert.equal(ok, model.accepts(twin, request));
       assert.equal(pool.accepts(executor.id, request), ok);
+      assert.equal(pool.accepts(executor, request), ok);
       assert.equal(executor.used.cpu, model.used(twin, "cpu"));
     }
   }

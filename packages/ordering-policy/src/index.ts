@@ -10,6 +10,7 @@ export type {
   Ticket,
 } from "./fair-queue/types.js";
 export type { SortKey } from "./heap/key-table.js";
+export { FirstFit, type FitHandle, type FitTest, fitsIn, type Size } from "./ordering/first-fit.js";
 export { Ordering, type OrderingOptions } from "./ordering/ordering.js";
 export { type DrfOptions, drf } from "./policies/drf.js";
 export { type FairOptions, fair } from "./policies/fair.js";

@@ -1,9 +1,8 @@
+import { ExecutorPool } from "@schedkit/executor-selector";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { VirtualClock } from "../src/index.js";
 import { hostsOf, setUp } from "./support.js";
-
-const CPUS = 12;
 
 interface ModelJob {
   gapMs: number;
@@ -13,7 +12,7 @@ interface ModelJob {
 }
 
 /** The textbook algorithms, by scanning everything at each instant. Gives each job's start. */
-function modelStarts(jobs: ModelJob[], order: string) {
+function modelStarts(jobs: ModelJob[], order: string, cpus: number) {
   let arrivalMs = 0;
   const all = jobs.map((job) => {
     arrivalMs += job.gapMs;
@@ -23,7 +22,7 @@ function modelStarts(jobs: ModelJob[], order: string) {
     const running = () => all.filter(({ startMs, runMs }) => startMs <= nowMs && nowMs < startMs + runMs);
     const expectedEndMs = (job: (typeof all)[0]) => job.startMs + job.runMs + job.slackMs;
     const freeAt = (atMs: number) =>
-      running().reduce((free, job) => free - (expectedEndMs(job) > atMs ? job.size : 0), CPUS);
+      running().reduce((free, job) => free - (expectedEndMs(job) > atMs ? job.size : 0), cpus);
     let head: ModelJob | undefined;
     for (const job of all.filter((each) => each.arrivalMs <= nowMs && each.startMs === Infinity)) {
       if (job.size > freeAt(nowMs)) head ??= job;
@@ -39,36 +38,101 @@ function modelStarts(jobs: ModelJob[], order: string) {
   return all.map(({ startMs }) => startMs);
 }
 
-const modelJob = fc.record({
-  gapMs: fc.nat(3),
-  size: fc.integer({ min: 1, max: CPUS }),
-  runMs: fc.integer({ min: 1, max: 20 }),
-  slackMs: fc.nat(10),
-});
+const modelJobs = (cpus: number) =>
+  fc.array(
+    fc.record({
+      gapMs: fc.nat(3),
+      size: fc.integer({ min: 1, max: cpus }),
+      runMs: fc.integer({ min: 1, max: 20 }),
+      slackMs: fc.nat(10),
+      gang: fc.boolean(),
+    }),
+    { maxLength: 60, size: "max" },
+  );
 
-test.each(["overtake", "strict", "backfill"] as const)(
-  "%s starts each job when a simple model does",
+// With 60 processors there are enough sizes for them to go dormant.
+test.each(["overtake", "strict", "backfill"].flatMap((order) => [12, 60].map((cpus) => [order, cpus])))(
+  "%s starts each job when a simple model does, on %i processors",
   { timeout: 60_000 },
-  async (order) => {
-    const property = fc.asyncProperty(
-      fc.array(modelJob, { maxLength: 50, size: "max" }),
-      fc.boolean(),
-      async (jobs, asGangs) => {
-        const hosts = asGangs ? hostsOf(CPUS / 2, 2) : hostsOf(1, CPUS);
-        const { clock, submit, starts } = await setUp({ order, hosts, queues: { policy: "fifo" } });
-        let arrivalMs = 0;
-        jobs.forEach(({ gapMs, size, runMs, slackMs }, index) => {
-          const spec = { gang: asGangs, resources: { cpu: asGangs ? 1 : size }, requestedMs: runMs + slackMs };
-          arrivalMs += gapMs;
-          clock.at(arrivalMs, () => submit(`j${index}`, runMs, asGangs ? size : 1, spec), { late: true });
-        });
-        clock.run();
-        expect(jobs.map((_, index) => starts[`j${index}`]![0])).toEqual(modelStarts(jobs, order));
-      },
-    );
+  async (order, cpus) => {
+    const property = fc.asyncProperty(modelJobs(cpus), fc.constantFrom("all", "some", "no"), async (jobs, gangs) => {
+      const hosts = gangs === "all" ? hostsOf(cpus / 2, 2) : hostsOf(1, cpus);
+      const { clock, submit, starts } = await setUp({ order, hosts, queues: { policy: "fifo" } });
+      let arrivalMs = 0;
+      jobs.forEach(({ gapMs, size, runMs, slackMs, gang: mayBeGang }, index) => {
+        const gang = gangs === "all" || (gangs === "some" && mayBeGang);
+        const spec = { gang, resources: { cpu: gang ? 1 : size }, requestedMs: runMs + slackMs };
+        arrivalMs += gapMs;
+        clock.at(arrivalMs, () => submit(`j${index}`, runMs, gang ? size : 1, spec), { late: true });
+      });
+      clock.run();
+      expect(jobs.map((_, index) => starts[`j${index}`]![0])).toEqual(modelStarts(jobs, order, cpus));
+    });
     await fc.assert(property, { seed: 1, numRuns: 100 });
   },
 );
+
+test("tasks of many sizes overtake on many hosts as they do when each is tried at every instant", async () => {
+  const part = fc.record({
+    count: fc.integer({ min: 1, max: 3 }),
+    resources: fc.record({ cpu: fc.constantFrom(0.1, 1, 2, 3), memory: fc.integer({ min: 1, max: 4096 }) }),
+  });
+  const job = fc.record({
+    runMs: fc.integer({ min: 1, max: 4 }),
+    parts: fc.uniqueArray(part, { minLength: 1, maxLength: 2, selector: ({ resources }) => resources.memory }),
+  });
+  const jobLists = fc.array(job, { minLength: 60, maxLength: 120 });
+  const property = fc.asyncProperty(jobLists, fc.constantFrom(2, 30), async (jobs, hostCount) => {
+    const hosts = hostsOf(hostCount, 4);
+    const { clock, submit, starts } = await setUp({ order: "overtake", hosts, queues: { policy: "fifo" } });
+    const waiting = jobs.flatMap(({ runMs, parts }, job) => parts.map((each) => ({ ...each, runMs, job })));
+    for (const { job, runMs, count, resources } of waiting) submit(`j${job}`, runMs, count, { resources });
+    clock.run();
+
+    const pool = new ExecutorPool();
+    for (const { name, capacity } of hosts) pool.add({ id: name, capacity });
+    const expected = jobs.map(() => []);
+    const running = [];
+    for (let nowMs = 0; waiting.some(({ count }) => count > 0); nowMs++) {
+      for (const { placement, endMs } of running) if (endMs === nowMs) placement.release();
+      for (const each of waiting) {
+        for (; each.count > 0; each.count--) {
+          const placement = pool.place({ resources: each.resources });
+          if (!placement.ok) break;
+          running.push({ placement, endMs: nowMs + each.runMs });
+          expected[each.job].push(nowMs);
+        }
+      }
+    }
+    expect(jobs.map((_, index) => starts[`j${index}`])).toEqual(expected);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 40, endOnFailure: true });
+});
+
+test.each([3, 100_000])("thousands of timers within %i ms fire in order, as others come and go", (spanMs) => {
+  const draws = fc.sample(fc.nat(spanMs), { seed: 1, numRuns: 30_000, unbiased: true });
+  const clock = new VirtualClock();
+  const timers = [];
+  const fired = [];
+  const set = () => {
+    const timer = { atMs: clock.now() + draws[timers.length], cancelled: false, fired: false };
+    const fire = () => {
+      timer.fired = true;
+      fired.push(timer);
+      if (timers.length < draws.length) set();
+    };
+    timer.handle = clock.at(timer.atMs, timers.length % 2 === 0 ? fire : { fire });
+    timers.push(timer);
+    if (timers.length % 5 > 0) return;
+    const victim = timers[Math.floor(timers.length * 0.9) - 1];
+    victim.handle.cancel();
+    victim.cancelled = !victim.fired;
+  };
+  while (timers.length < 10_000) set();
+  clock.run();
+  const expected = timers.filter(({ cancelled }) => !cancelled).sort((a, b) => a.atMs - b.atMs);
+  expect([fired.length, fired.findIndex((timer, index) => timer !== expected[index])]).toEqual([expected.length, -1]);
+});
 
 test("the virtual clock fires by time, then lateness, then order of setting", () => {
   const timer = fc.record({ atMs: fc.nat(20), late: fc.boolean(), cancelled: fc.boolean() });

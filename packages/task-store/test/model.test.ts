@@ -82,18 +82,17 @@ function apply(tx, model, edit, nextId) {
       status,
       config: { n: edit.config + i },
     }));
-    tx.insertTasks(added);
-    return [...model, ...added];
+    return [...model, ...tx.insertTasks(added)];
   }
   if ("remove" in edit) {
     const removed = model.filter((task, i) => i % edit.remove === 0 && task.status === "FINISHED");
-    tx.deleteTasks(removed.map((task) => task.id));
+    tx.deleteTasks(removed.map((task, i) => (i % 2 === 0 ? task : task.id)));
     return model.filter((task) => !removed.includes(task));
   }
   return model.map((task, i) => {
     if (i % edit.advance !== 0 || task.status === "FINISHED") return task;
     const status = task.status === "PENDING" ? "ASSIGNED" : "FINISHED";
-    tx.transition(task.id, status, { host: edit.host });
+    tx.transition(i % 3 === 0 ? task.id : task, status, { host: edit.host });
     return { ...task, status, host: edit.host };
   });
 }

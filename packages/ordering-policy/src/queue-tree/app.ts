@@ -2,6 +2,7 @@ import { badType, unknownOption } from "../checks.js";
 import { checkEntity, checkFinite, fieldOf, type Resources } from "../entity.js";
 import type { SortKey } from "../heap/key-table.js";
 import { NONE } from "../heap/tournament.js";
+import type { FitHandle } from "../ordering/first-fit.js";
 import type { Account } from "./account.js";
 import type { Group } from "./admission.js";
 import { type Amounts, NOTHING } from "./amounts.js";
@@ -9,6 +10,7 @@ import { checkAmounts } from "./cluster.js";
 import type { Lane } from "./lane.js";
 import type { Line, Seat } from "./lines.js";
 import type { Queue } from "./queue.js";
+import type { Shelf } from "./shelves.js";
 import type { Application, ApplicationOptions } from "./types.js";
 
 const OPTIONS = ["id", "queue", "user", "priority", "weight", "startMs", "deadlineMs", "master", "recovering", "data"];
@@ -63,6 +65,8 @@ export class App<T = unknown> implements Application<T> {
   /** The line that it was last parked in. */
   line: Line | undefined;
   parkedAlone = false;
+  /** Set while it is parked alone until its request fits. */
+  shelved: readonly FitHandle<App | Shelf>[] | undefined;
   /** Passed by the walk that is under way. */
   visited = false;
 

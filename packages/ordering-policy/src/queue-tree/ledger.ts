@@ -8,6 +8,7 @@ import type { App } from "./app.js";
 import { Limits } from "./limits.js";
 import { Lines } from "./lines.js";
 import type { Queue } from "./queue.js";
+import { rerankShelf, rerankShelved, shelve, unshelve } from "./shelves.js";
 
 /** Keeps the counts, the order and the limits in step as applications change. Its arguments have been checked. */
 export class Ledger {
@@ -107,6 +108,7 @@ export class Ledger {
       addTo(queue.used, size, times);
       if (times > 0) queue.takeTurn();
       this.lines.rerank(queue);
+      rerankShelf(queue);
       if (times < 0 && queue.plan.limitsUse) this.limits.reviewQueue(queue);
     }
     this.limits.reviewUsers(leaf);
@@ -122,13 +124,20 @@ export class Ledger {
 
   park(app: App, lineName: string | undefined): void {
     if (!app.active || app.pendingCount === 0) return;
+    unshelve(app);
     app.parkedAlone = lineName === undefined;
     if (lineName === undefined) this.lines.leave(app);
     else this.lines.join(app, lineName);
     this.place(app);
   }
 
+  shelve(app: App, sizes: readonly Amounts[]): void {
+    this.park(app, undefined);
+    if (app.active && app.pendingCount > 0) shelve(app, sizes);
+  }
+
   unpark(app: App): void {
+    unshelve(app);
     app.parkedAlone = false;
     this.lines.leave(app);
     this.place(app);
@@ -138,7 +147,9 @@ export class Ledger {
   place(app: App): void {
     if (!app.active || app.pendingCount === 0 || app.parkedAlone || app.visited) {
       this.lines.unseat(app);
+      rerankShelved(app);
       if (app.pendingCount > 0) return;
+      unshelve(app);
       this.limits.leaveLane(app);
       this.lines.leave(app);
       return;
@@ -160,6 +171,7 @@ export class Ledger {
         this.place(app);
       }
       this.lines.rerank(queue);
+      rerankShelf(queue);
       if (queue.plan.limitsUse) this.limits.reset(queue);
       if (queue.masterGate !== undefined) this.admission.pass([queue.masterGate]);
     }

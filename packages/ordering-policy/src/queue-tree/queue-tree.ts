@@ -1,6 +1,7 @@
 import { badNumber, badType, FINITE, show } from "../checks.js";
 import { fieldOf, type Resources } from "../entity.js";
 import { IdIndex } from "../id-index.js";
+import { fitsIn, type Size } from "../ordering/first-fit.js";
 import { activationHold } from "./admission.js";
 import { type Amounts, at, plus } from "./amounts.js";
 import { App, checkApplication } from "./app.js";
@@ -13,6 +14,7 @@ import { entryHold, hold, requestHold } from "./holds.js";
 import { Ledger } from "./ledger.js";
 import { Plan } from "./plan.js";
 import { Queue } from "./queue.js";
+import { firstShelved } from "./shelves.js";
 import type { Application, ApplicationOptions, Hold, QueueStatus } from "./types.js";
 
 const DEFAULT_QUEUE = "default";
@@ -183,6 +185,31 @@ export class QueueTree<T = unknown> {
     this.ledger.park(app, line);
   }
 
+  /**
+   * Sets aside an application until `recall` is given room for its request, or for any of `sizes`. Where requests have
+   * many different sizes, this is far cheaper than a line for each.
+   */
+  shelve(application: Application<T>, sizes?: readonly Resources[]): void {
+    const app = this.own(application);
+    this.ledger.shelve(app, sizes === undefined ? [app.size] : this.sizesOf("sizes", sizes));
+  }
+
+  /**
+   * Unparks and returns the first shelved application whose request fits in one of these rooms, such as what hosts have
+   * free. Those before it that fit, but that a limit holds, are unparked too.
+   */
+  recall(rooms: readonly Resources[]): Application<T> | undefined {
+    const sizes = this.sizesOf("rooms", rooms);
+    const fits = (size: Size): boolean => sizes.some((room) => fitsIn(size, room));
+    this.catchUp();
+    const { shelf } = this.root;
+    for (let app = shelf && firstShelved(shelf, fits); app !== undefined; app = firstShelved(shelf!, fits)) {
+      this.ledger.unpark(app);
+      if (!app.leaf.plan.limitsUse || requestHold(app, app.size, app.together) === undefined) return app as App<T>;
+    }
+    return undefined;
+  }
+
   /** Lets one application compete again, and takes it out of its line. */
   unpark(application: Application<T>): void {
     this.ledger.unpark(this.own(application));
@@ -287,6 +314,11 @@ export class QueueTree<T = unknown> {
       throw new RangeError(`Application ${show(application.id)} is not in this tree`);
     }
     return application;
+  }
+
+  private sizesOf(name: string, list: readonly Resources[]): Amounts[] {
+    if (!Array.isArray(list)) throw badType(`QueueTree: ${name}`, "an array", list);
+    return list.map((each) => this.cluster.tryAmountsOf(each) ?? checkAmounts(`QueueTree: each of ${name}`, each)!);
   }
 
   private sizeOf(app: App, each: Resources, count: number, least: number): Amounts {

@@ -7,6 +7,7 @@ import { above, type Cluster } from "./cluster.js";
 import type { Lane } from "./lane.js";
 import type { Branch, Line, Seat } from "./lines.js";
 import type { Plan } from "./plan.js";
+import type { Shelf } from "./shelves.js";
 import { UserShares } from "./user-shares.js";
 
 export const QUEUE_KEY_WIDTH = 4;
@@ -39,6 +40,7 @@ export class Queue implements Branch {
   mainSeat: Seat | undefined;
   otherSeats: Map<Line, Seat> | undefined;
   held = false;
+  shelf: Shelf | undefined;
   /** The length of its children's keys. A leaf learns it from its first application. */
   width: number | undefined;
 

@@ -33,6 +33,7 @@ const WEIGHTS: Record<string, number> = { a: 2, b: 1, "b.x": 3, "b.y": 2, "b.z":
 const OPERATIONS = [
   ...["add", "add", "add", "serve", "serve", "serve", "serve", "release", "release", "remove", "ask"],
   ...["park", "line", "line", "wake", "unpark", "priority", "total", "walk"],
+  ...["shelve", "shelve", "shelve", "recall"],
 ];
 const steps = fc.array(fc.tuple(fc.constantFrom(...OPERATIONS), fc.nat(999), fc.nat(999)), {
   maxLength: 150,
@@ -45,6 +46,7 @@ interface Model {
   gang: boolean;
   held: Resources[];
   parked: string | boolean;
+  shelvedFor?: Resources[];
 }
 
 it("agrees with sorting and filtering every application afresh", () => {
@@ -53,7 +55,7 @@ it("agrees with sorting and filtering every application afresh", () => {
       let total = { cpu: 16, memory: 64 };
       const tree = new QueueTree(config, total);
       let models: Model[] = [];
-      const closed = new Set<string | boolean>([true]);
+      const closed = new Set<string | boolean>([true, "shelf"]);
       const share = (held: Resources[]) =>
         Math.max(...Object.entries(total).map(([name, all]) => held.reduce((sum, r) => sum + (r[name] ?? 0), 0) / all));
       const inQueue = (path: string) => models.filter(({ app }) => app.queue.startsWith(path));
@@ -67,10 +69,13 @@ it("agrees with sorting and filtering every application afresh", () => {
         app.sequence!,
       ];
       const together = ({ app, gang }: Model) => (gang ? app.pendingCount : 1);
+      const allowed = (model: Model) => !tree.check(model.app, model.each, together(model));
       const expectedOrder = () =>
-        models
-          .filter(({ app, parked }) => app.active && app.pendingCount > 0 && !closed.has(parked))
-          .filter((model) => !tree.check(model.app, model.each, together(model)))
+        sorted(
+          models.filter(({ app, parked }) => app.active && app.pendingCount > 0 && !closed.has(parked)).filter(allowed),
+        );
+      const sorted = (some: Model[]) =>
+        some
           .map((model) => ({ model, key: keyOf(model) }))
           .sort((a, b) => a.key.map((part, index) => part - b.key[index]!).find((gap) => Math.abs(gap) > 1e-9) ?? 0)
           .map(({ model }) => model);
@@ -105,6 +110,24 @@ it("agrees with sorting and filtering every application afresh", () => {
             model.parked = operation === "park" || line;
             closed.add(model.parked);
           }
+        } else if (operation === "shelve") {
+          const sizes = n % 3 === 0 ? [SIZES[m % 4], SIZES[n % 4]] : undefined;
+          tree.shelve(model.app, sizes);
+          if (model.app.active && model.app.pendingCount > 0) {
+            Object.assign(model, { parked: "shelf", shelvedFor: sizes ?? [model.each] });
+          }
+        } else if (operation === "recall") {
+          const rooms = [{ cpu: m % 4, memory: n % 20 }, { memory: m % 6 }];
+          const fits = (size: Resources) =>
+            rooms.some((room) => Object.entries(size).every(([name, amount]) => amount <= (room[name] ?? 0)));
+          const fitting = sorted(
+            models.filter(({ parked, shelvedFor }) => parked === "shelf" && shelvedFor.some(fits)),
+          );
+          const first = fitting.find((each) => {
+            each.parked = false;
+            return allowed(each);
+          });
+          expect(tree.recall(rooms)?.id).toBe(first?.app.id);
         } else if (operation === "wake") {
           tree.wake(line);
           closed.delete(line);

@@ -1,4 +1,4 @@
-import { amountOf } from "../resources.js";
+import { fitsIn, type Size } from "@schedkit/ordering-policy";
 import { expectedMs, type Group, type Shape } from "../state/model.js";
 import type { Pass } from "./pass.js";
 import { Reservation } from "./reservation.js";
@@ -8,19 +8,13 @@ const FAIR_DEPTH = 4;
 /** How many jobs that are short enough may turn out to be held by their queues. */
 const MAX_HELD = 1000;
 
-/** Whether a shape needs at least all that another does, and could go to the same hosts. */
-function covers(shape: Shape, other: Shape): boolean {
-  if (shape === other) return true;
-  if (shape.count < other.count || shape.demand.constrained || other.demand.constrained || other.members) return false;
-  return other.demand.needs.every((need) => amountOf(shape.demand.resources, need[0]) >= need[1]);
-}
-
 /** EASY backfill: starts whatever fits now and does not delay the first waiting job. */
 export class Backfill {
   private reservation: Reservation | undefined = undefined;
   /** Shapes that were tried, and would delay the job unless they end in time. */
   private readonly inTheWay: Shape[] = [];
   private readonly head: Shape;
+  private held = 0;
 
   constructor(
     private readonly pass: Pass,
@@ -32,7 +26,10 @@ export class Backfill {
   /** False, with nothing started, if the job is out of reach and so is no reason for others to wait. */
   run(): boolean {
     this.head.outOfReach = !this.plan().possible;
-    if (this.head.outOfReach) return false;
+    if (this.head.outOfReach) {
+      this.pass.cluster.shapes.keepAwake(this.head);
+      return false;
+    }
     while (this.pass.cluster.shapes.anyOpen() && !this.pass.full && this.startFairly());
     this.startByArrival();
     return true;
@@ -52,23 +49,42 @@ export class Backfill {
 
   /** Each shape's list finds its first job that is short enough, so the backlog's length does not matter. */
   private startByArrival(): void {
-    const { shapes, jobs } = this.pass.cluster;
+    const { shapes, dormant } = this.pass.cluster;
     const latestFirst: Group[] = [];
     for (const shape of shapes.open) {
       const group = this.candidateOf(shape, 0);
       if (group !== undefined) latestFirst.push(group);
     }
     latestFirst.sort((a, b) => b.sequence - a.sequence);
-    for (let held = 0; latestFirst.length > 0 && held < MAX_HELD && !this.pass.full; ) {
-      const group = latestFirst.pop()!;
-      const { shape, slot } = group;
-      if (shape === undefined || !this.isWorthTrying(shape)) continue;
-      const allowed = jobs.allows(group);
-      if (!allowed) held++;
-      const next = this.candidateOf(shape, allowed && this.tryStart(group) ? slot : slot + 1);
-      if (next === undefined) continue;
-      latestFirst.splice(latestFirst.findLastIndex(({ sequence }) => sequence > next.sequence) + 1, 0, next);
+    const passedOver: Group[] = [];
+    while (this.held < MAX_HELD && !this.pass.full) {
+      const awake = latestFirst.at(-1);
+      const earliest = dormant.firstToArrive(this.mayStart);
+      if (earliest !== undefined && earliest.sequence < (awake?.sequence ?? Infinity)) {
+        if (this.tryStartIfAllowed(earliest)) continue;
+        dormant.unindex(earliest);
+        passedOver.push(earliest);
+      } else if (awake === undefined) break;
+      else this.tryEarliest(latestFirst);
     }
+    for (const group of passedOver) dormant.index(group);
+    shapes.passedOver();
+  }
+
+  /** Tries the last of the list, and lists the next candidate of its shape. */
+  private tryEarliest(latestFirst: Group[]): void {
+    const group = latestFirst.pop()!;
+    const { shape, slot } = group;
+    if (shape === undefined || !this.isWorthTrying(shape)) return;
+    const next = this.candidateOf(shape, this.tryStartIfAllowed(group) ? slot : slot + 1);
+    if (next === undefined) return;
+    latestFirst.splice(latestFirst.findLastIndex(({ sequence }) => sequence > next.sequence) + 1, 0, next);
+  }
+
+  private tryStartIfAllowed(group: Group): boolean {
+    if (this.pass.cluster.jobs.allows(group)) return this.tryStart(group);
+    this.held++;
+    return false;
   }
 
   private candidateOf(shape: Shape, fromSlot: number): Group | undefined {
@@ -78,7 +94,11 @@ export class Backfill {
 
   private tryStart(group: Group): boolean {
     const shape = group.shape!;
-    if (!this.isWorthTrying(shape)) return false;
+    if (!this.isWorthTrying(shape)) {
+      // Its other groups would be found and passed over again and again.
+      if (shape.dormant && shape.state === "open") this.pass.cluster.shapes.parkIfTooLarge(shape);
+      return false;
+    }
     const endsInTime = expectedMs(group.spec) <= this.windowMs();
     if (!endsInTime && !this.mayOutlast(shape)) return false;
     const room = this.pass.cluster.shapes.reserve(shape);
@@ -94,11 +114,27 @@ export class Backfill {
   }
 
   private isWorthTrying(shape: Shape): boolean {
-    return shape.state === "open" && shape.groups.size > 0 && this.pass.cluster.shapes.fitsInTotal(shape);
+    const { shapes, dormant } = this.pass.cluster;
+    if (!shapes.mayFit(shape) || shape.groups.size === 0) return false;
+    return shape.state === "open" ? shapes.fitsInTotal(shape) : dormant.openings.mayTake(shape.demand.size);
   }
 
   private mayOutlast(shape: Shape): boolean {
-    return this.plan().mayHaveRoomFor(shape) && !this.inTheWay.some((other) => covers(shape, other));
+    const { demand, count, members } = shape;
+    if (this.inTheWay.includes(shape)) return false;
+    if (members === undefined && !this.plan().mayHaveRoomFor(demand.size, count)) return false;
+    return demand.constrained || !this.coversOneInTheWay(demand.size, count);
+  }
+
+  /** `tryStart`'s own tests, for a task that needs nothing but room. */
+  private readonly mayStart = (size: Size, runMs: number): boolean =>
+    runMs <= this.windowMs() || (this.plan().mayHaveRoomFor(size, 1) && !this.coversOneInTheWay(size, 1));
+
+  /** Whether this is at least all that one of them needs, which could go to the same hosts. */
+  private coversOneInTheWay(size: Size, count: number): boolean {
+    return this.inTheWay.some(
+      (other) => other.count <= count && !other.demand.constrained && !other.members && fitsIn(other.demand.size, size),
+    );
   }
 
   /** Below the largest number, so that a task of unknown length never ends in time. */

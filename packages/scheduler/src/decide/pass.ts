@@ -2,7 +2,8 @@ import type { Gang, Placement } from "@schedkit/executor-selector";
 import type { Transaction } from "@schedkit/task-store";
 import { appended } from "../lists.js";
 import type { Cluster } from "../state/cluster.js";
-import type { Entry, Group, Job, Shape } from "../state/model.js";
+import type { Entry, Group, Job } from "../state/model.js";
+import type { Shapes } from "../state/shapes.js";
 
 /** A pass ends after about this many tasks, so that the event loop gets its turn. */
 const MAX_TASKS = 2048;
@@ -25,17 +26,18 @@ export class Pass {
 
   /** Starts tasks in the tree's order. Unless others may overtake, it stops at a job that must wait, and returns that. */
   startInOrder(overtake: boolean): Group | undefined {
-    const { tree, shapes, jobs } = this.cluster;
+    const { tree, shapes, dormant, jobs } = this.cluster;
     while (shapes.anyOpen() && !this.full) {
+      dormant.recall();
       const job = tree.next()?.data;
       if (job === undefined) break;
-      const group = firstWorthTrying(job, overtake);
+      const group = firstWorthTrying(job, shapes, overtake);
       if (group === undefined) {
-        this.park(job);
+        shapes.park(job);
         if (this.sweptAt !== this.taken.length) shapes.parkTooLarge();
         this.sweptAt = this.taken.length;
       } else if (group !== job.offered) jobs.offer(group);
-      else if (group.shape!.state !== "open") return group;
+      else if (!shapes.mayFit(group.shape!)) return group;
       else {
         const room = shapes.reserve(group.shape!);
         if (room !== undefined) this.start(group, room);
@@ -76,28 +78,14 @@ export class Pass {
     if (!tx.transition(task, "ASSIGNED", { expect: "PENDING", host, agentId, ports: entry.ports }).ok)
       cluster.unseat(entry);
   }
-
-  /** Sets a job aside until one of its shapes opens. Jobs that wait for the same shapes share a line. */
-  private park(job: Job): void {
-    const { groups } = job.stages[0]!;
-    let line = job.offered!.shape!.key;
-    if (groups.length > 1) {
-      const shapes = groups.flatMap(({ shape }): Shape | [] => shape ?? []);
-      line = shapes.map((shape) => shape.key).join("|");
-      for (const shape of shapes) {
-        shape.sharedLines ??= new Set();
-        shape.sharedLines.add(line);
-      }
-    }
-    this.cluster.tree.park(job.app!, line);
-  }
 }
 
-function firstWorthTrying(job: Job, overtake: boolean): Group | undefined {
+function firstWorthTrying(job: Job, shapes: Shapes, overtake: boolean): Group | undefined {
   if (job.best?.shape?.state === "open") return job.best;
   for (const group of job.stages[0]!.groups) {
     const { shape } = group;
-    if (shape?.state === "open" || (shape?.state === "not-now" && !overtake && !shape.outOfReach)) return group;
+    if (shape === undefined) continue;
+    if (shapes.mayFit(shape) || (shape.state === "not-now" && !overtake && !shape.outOfReach)) return group;
   }
   return undefined;
 }

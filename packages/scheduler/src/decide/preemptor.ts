@@ -70,7 +70,7 @@ export class Preemptor {
       this.search(nowMs);
       this.wake();
     }
-    const worthwhile = cluster.version !== this.searchedVersion && cluster.shapes.notNow.length > 0;
+    const worthwhile = cluster.version !== this.searchedVersion && cluster.shapes.anyRefused;
     if (this.timer !== undefined || !(worthwhile || this.hasClaims)) return;
     this.timer = clock.at(clock.now() + this.settings.intervalMs, () => {
       this.timer = undefined;
@@ -91,7 +91,8 @@ export class Preemptor {
     const most = this.claims.length + MAX_CLAIMS_PER_SEARCH;
     for (const group of this.candidates()) {
       const { shape, spec, job } = group;
-      if (shape?.state !== "not-now") continue;
+      // A dormant shape is not opened when it gets room.
+      if (shape?.state !== "not-now" || (shape.dormant && cluster.shapes.refusalOf(shape) === undefined)) continue;
       if (nowMs < group.readySinceMs + this.settings.afterMs) {
         this.turnVersion = -1;
         continue;
@@ -105,16 +106,18 @@ export class Preemptor {
   }
 
   private candidates(): Set<Group> {
-    const { tree, shapes, version } = this.cluster;
+    const { tree, shapes, pool, version } = this.cluster;
+    const refused = shapes.refused();
     const groups = new Set<Group>();
     let jobsSeen = 0;
-    for (const shape of shapes.notNow) tree.wake(shape.key);
+    for (const shape of refused) tree.wake(shape.key);
+    for (let left = GROUPS_PER_SEARCH; left > 0 && tree.recall([pool.capacity]) !== undefined; left--);
     tree.walk(({ data: job }) => {
       for (const group of job.stages[0]!.groups) groups.add(group);
       return ++jobsSeen < GROUPS_PER_SEARCH;
     });
     if (this.turn.length === 0) {
-      this.turn = shapes.notNow.flatMap((shape) => shape.groups.all()).reverse();
+      this.turn = refused.flatMap((shape) => shape.groups.all()).reverse();
       this.turnVersion = version;
     }
     for (const group of this.turn.splice(-GROUPS_PER_SEARCH).reverse()) groups.add(group);

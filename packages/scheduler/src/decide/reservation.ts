@@ -1,4 +1,5 @@
 import type { Executor, Placement } from "@schedkit/executor-selector";
+import { fitsIn, type Size } from "@schedkit/ordering-policy";
 import type { Resources } from "@schedkit/task-store";
 import { amountOf } from "../resources.js";
 import type { Cluster } from "../state/cluster.js";
@@ -62,10 +63,9 @@ export class Reservation {
     this.spareSlots = slots - count;
   }
 
-  /** False if one of this shape, running past `startMs`, would delay the job wherever it were placed. */
-  mayHaveRoomFor({ demand, count, members }: Shape): boolean {
-    if (count <= this.spareSlots || this.demand.constrained || members !== undefined) return true;
-    return this.demand.needs.some(([name, amount]) => amountOf(demand.resources, name) < amount);
+  /** False if so many tasks of this size, running past `startMs`, would delay the job wherever they were placed. */
+  mayHaveRoomFor(size: Size, count: number): boolean {
+    return count <= this.spareSlots || this.demand.constrained || !fitsIn(this.demand.size, size);
   }
 
   /** Whether these placements, which have been made, may stay past `startMs`. If so, they count from now on. */

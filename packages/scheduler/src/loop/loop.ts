@@ -146,7 +146,7 @@ export class Loop {
     if (this.decidedVersion !== cluster.version) {
       this.decidedVersion = cluster.version;
       cluster.shapes.wake();
-      if (cluster.shapes.open.length > 0 || preemptor?.hasClaims) this.writeDecisions();
+      if (cluster.shapes.anyHope || preemptor?.hasClaims) this.writeDecisions();
     }
     if (preemptor === undefined) return;
     cluster.jobs.settle();
@@ -184,6 +184,7 @@ export class Loop {
       if (head !== undefined && this.cluster.tree.next() !== head.job.app) this.decidedVersion = -1;
     }
     if (pass.full) this.decidedVersion = -1;
+    else this.cluster.shapes.endRound();
   }
 
   private reportHopeless(): void {

@@ -4,6 +4,7 @@ import { BySequence, type TaskRef } from "@schedkit/task-store";
 import { invalid } from "../checks.js";
 import type { Settings } from "../settings.js";
 import { Demands } from "./demands.js";
+import { Dormant } from "./dormant.js";
 import { Forecast } from "./forecast.js";
 import { Hosts } from "./hosts.js";
 import { Jobs } from "./jobs.js";
@@ -18,6 +19,7 @@ export class Cluster {
   readonly pool: ExecutorPool<Entry>;
   readonly tree: QueueTree<Job>;
   readonly demands: Demands;
+  readonly dormant: Dormant;
   readonly shapes: Shapes;
   readonly jobs: Jobs;
   readonly forecast: Forecast | undefined;
@@ -35,7 +37,8 @@ export class Cluster {
     this.pool = this.hosts.pool;
     this.tree = new QueueTree(settings.queues);
     this.demands = new Demands(this.pool, settings.overhead, () => this.hosts.countPorts());
-    this.shapes = new Shapes(this.pool, this.tree, settings.order === "overtake", onNever);
+    this.dormant = new Dormant(this.pool, this.tree, settings.order, this.demands.resourceNames);
+    this.shapes = new Shapes(this.pool, this.tree, this.dormant, settings.order === "overtake", onNever);
     this.jobs = new Jobs(settings, this.tree, this.shapes, onNever);
     this.forecast = settings.order === "backfill" ? new Forecast() : undefined;
   }
@@ -72,7 +75,7 @@ export class Cluster {
     this.jobs.refund(entry);
   }
 
-  roomFreed(host: Executor, limited: boolean): void {
+  roomFreed(host: Executor<Entry>, limited: boolean): void {
     this.shapes.roomFreed(host, limited);
     this.version++;
   }

@@ -1,6 +1,6 @@
 import type { ExecutorPool, PreparedRequest } from "@schedkit/executor-selector";
 import { type JobKey, jobPath, type Resources, type Task, type TaskSpec } from "@schedkit/task-store";
-import { plus } from "../resources.js";
+import { amountOf, plus } from "../resources.js";
 import type { Demand, Entry } from "./model.js";
 
 const MAX_CACHED = 4096;
@@ -10,6 +10,7 @@ const LARGEST_AMOUNT = Number.MAX_SAFE_INTEGER;
 
 /** Turns specs into the pool's requests, once for each distinct one. */
 export class Demands {
+  readonly resourceNames: string[] = [];
   private readonly byKey = new Map<string, Demand>();
   private bySpec = new Map<TaskSpec, Demand>();
   private recent: { spec: TaskSpec; job: JobKey; demand: Demand } | undefined = undefined;
@@ -48,6 +49,7 @@ export class Demands {
       .filter(([, amount]) => amount > 0)
       .map(([name, amount]) => [name, Math.min(amount, LARGEST_AMOUNT)] as const);
     const resources = Object.fromEntries(needs);
+    for (const [name] of needs) if (!this.resourceNames.includes(name)) this.resourceNames.push(name);
     if (portCount > 0) this.onPortsNeeded();
     const prepare = (amounts: Resources): PreparedRequest =>
       this.pool.prepare({
@@ -60,6 +62,7 @@ export class Demands {
       key,
       resources,
       needs,
+      size: this.resourceNames.map((name) => amountOf(resources, name)),
       request: prepare(resources),
       constrained,
       conditions: constrained ? prepare({}) : undefined,

@@ -1,5 +1,5 @@
 import type { Executor, Placement, PreparedRequest, Refusal } from "@schedkit/executor-selector";
-import type { Application, Hold } from "@schedkit/ordering-policy";
+import type { Application, FitHandle, Hold, Size } from "@schedkit/ordering-policy";
 import type { JobKey, Resources, Task, TaskSpec } from "@schedkit/task-store";
 import type { Timer } from "../clock/clock.js";
 import type { Move } from "../loop/inbox.js";
@@ -16,6 +16,8 @@ export interface Demand {
   readonly resources: Resources;
   /** The resources above zero. */
   readonly needs: readonly (readonly [name: string, amount: number])[];
+  /** The same, in the order of `Demands.resourceNames`. */
+  readonly size: Size;
   readonly request: PreparedRequest;
   readonly constrained: boolean;
   /** Its constraints and ports without its resources, if it has any. */
@@ -112,6 +114,8 @@ export class Group {
   shape: Shape | undefined = undefined;
   /** Its place in `shape.groups`. */
   slot = 0;
+  /** Its place among the groups of dormant shapes. */
+  indexed: FitHandle<Group> | undefined = undefined;
   /** Rises in the order of becoming ready. */
   sequence = 0;
   readySinceMs = 0;
@@ -180,6 +184,12 @@ export interface Shape {
   readonly groups: WaitingList;
   /** `open` until the pool refuses it, and again after a change that could help. */
   state: "open" | "not-now" | "never";
+  /** Releases do not open it. It is tried when one of its jobs is found by size, and stays as it is if that starts. */
+  dormant: boolean;
+  /** False for one that needs more than room, or whose jobs cannot be found by its size. */
+  mayGoDormant: boolean;
+  /** How often room had come free when it was last refused. */
+  refusedAt: number;
   /** It would not fit even once every task that can end had ended, so nobody waits for it. */
   outOfReach: boolean;
   /** Where room is being kept for its next task, while that waits for tasks of unknown length. */

@@ -1,10 +1,14 @@
 import type { Executor, ExecutorPool, Gang, Placement, Refusal } from "@schedkit/executor-selector";
 import type { QueueTree } from "@schedkit/ordering-policy";
+import type { Dormant } from "./dormant.js";
 import type { Entry, Group, Job, Shape } from "./model.js";
+import { ShapeLists } from "./shape-lists.js";
 import { WaitingList } from "./waiting-list.js";
 
 /** With more changed hosts than this, asking the pool afresh is cheaper than testing each. */
 const FEW_HOSTS = 8;
+/** Up to this many waiting shapes are each looked at after every release. */
+const FEW_SHAPES = 8;
 /** Allows for rounding, so that a sum is never wrongly found too large. */
 const SLACK = 1 - 1e-9;
 
@@ -30,9 +34,7 @@ class Changed<Host> {
 
 /** The shapes of all ready groups. One that the pool refuses is parked until a change that could help it. */
 export class Shapes {
-  readonly open: Shape[] = [];
-  readonly notNow: Shape[] = [];
-  private readonly never: Shape[] = [];
+  private readonly lists: ShapeLists;
   private readonly byKey = new Map<string, Shape>();
   private freed = new Changed<string | Executor>();
   /** What `freed` was at the start of this round. */
@@ -43,13 +45,40 @@ export class Shapes {
   private hostsVersion = 0;
   private round = 0;
   private joined = 0;
+  private frees = 0;
 
   constructor(
     private readonly pool: ExecutorPool<Entry>,
     private readonly tree: QueueTree<Job>,
+    private readonly dormant: Dormant,
     private readonly overtaking: boolean,
     private readonly onNever: (job: Job) => void,
-  ) {}
+  ) {
+    this.lists = new ShapeLists(tree, dormant);
+  }
+
+  /** Without the dormant ones. */
+  get open(): readonly Shape[] {
+    return this.lists.open;
+  }
+
+  get anyRefused(): boolean {
+    return this.lists.notNow.length + this.dormant.notNow.length > 0;
+  }
+
+  /** Whether a pass could start anything. */
+  get anyHope(): boolean {
+    return this.open.length + this.dormant.count > 0;
+  }
+
+  refused(): Shape[] {
+    return [...this.lists.notNow, ...this.dormant.notNow];
+  }
+
+  /** Whether the pool's answer could be yes. */
+  mayFit({ state, dormant, refusedAt }: Shape): boolean {
+    return state === "open" || (dormant && refusedAt !== this.frees);
+  }
 
   join(group: Group): void {
     const { demand } = group;
@@ -67,6 +96,9 @@ export class Shapes {
         members,
         groups,
         state: "open",
+        dormant: false,
+        mayGoDormant: false,
+        refusedAt: -1,
         outOfReach: false,
         keptOn: undefined,
         refusal: undefined,
@@ -78,27 +110,29 @@ export class Shapes {
       this.byKey.set(key, shape);
     }
     if (shape.groups.size === 0) {
-      shape.state = this.feasible(shape) ? "open" : "never";
       shape.refusal = undefined;
       shape.outOfReach = false;
+      shape.mayGoDormant = count === 1 && !demand.constrained;
       shape.openedInRound = -1;
-      shape.index = this.listOf(shape).push(shape) - 1;
+      this.lists.add(shape, this.feasible(shape) ? "open" : "never");
     }
     shape.groups.add(group);
     group.shape = shape;
     group.sequence = this.joined++;
+    this.dormant.index(group);
   }
 
   leave(group: Group): void {
     const { shape } = group;
     if (shape === undefined) return;
+    this.dormant.unindex(group);
     group.shape = undefined;
     shape.groups.remove(group);
     if (shape.groups.size > 0) return;
-    this.unlist(shape);
+    this.lists.remove(shape);
     shape.sharedLines = shape.keptOn = undefined;
     // Unused shapes go in bulk, as most come back at once.
-    if (this.byKey.size < 2 * (this.open.length + this.notNow.length + this.never.length) + 1024) return;
+    if (this.byKey.size < 2 * this.lists.count + 1024) return;
     for (const [key, { groups }] of this.byKey) if (groups.size === 0) this.byKey.delete(key);
   }
 
@@ -106,7 +140,7 @@ export class Shapes {
   anyOpen(): boolean {
     const { open } = this;
     while (open.length > 0) if (!this.parkIfTooLarge(open[open.length - 1]!)) return true;
-    return false;
+    return this.anyHope;
   }
 
   /** Takes all the shapes that plainly do not fit out of the tree's order at once, which is cheaper than one by one. */
@@ -114,26 +148,71 @@ export class Shapes {
     for (let index = this.open.length - 1; index >= 0; index--) this.parkIfTooLarge(this.open[index]!);
   }
 
+  parkIfTooLarge(shape: Shape): boolean {
+    if (shape.feasibleAt !== this.hostsVersion || this.fitsInTotal(shape)) return false;
+    this.refuse(shape);
+    if (this.overtaking && !shape.dormant) this.tree.sleep(shape.key);
+    return true;
+  }
+
   /** Reserves room for one of the shape, or parks the shape. */
   reserve(shape: Shape): Placement<Entry> | Gang<Entry> | undefined {
     if (shape.openedInRound === this.round && !this.anyAccepts(this.openers, shape)) {
-      this.setState(shape, "not-now");
+      this.refuse(shape);
       return undefined;
     }
     const outcome = this.place(shape);
     if (outcome.ok || outcome.when === "not-now") shape.feasibleAt = this.hostsVersion;
     if (outcome.ok) {
       shape.keptOn = undefined;
+      this.dormant.openings.placed();
       return outcome;
     }
-    this.setState(shape, outcome.when);
+    if (outcome.when === "not-now") this.refuse(shape);
+    else {
+      this.lists.move(shape, "never");
+      for (const group of shape.groups.all()) this.onNever(group.job);
+    }
     shape.refusal = outcome;
-    if (outcome.when === "never") for (const group of shape.groups.all()) this.onNever(group.job);
     return undefined;
+  }
+
+  /** Sets a job aside until it may have room. All of its shapes have just been refused, or cannot be waited for. */
+  park(job: Job): void {
+    const { groups } = job.stages[0]!;
+    const wanted = groups.length === 1 ? [groups[0]!.shape!] : groups.flatMap(({ shape }): Shape | [] => shape ?? []);
+    if (this.dormant.count > 0 && this.shelve(job, wanted)) return;
+    // Jobs that wait for the same shapes share a line.
+    const line = wanted.length === 1 ? wanted[0]!.key : wanted.map((shape) => shape.key).join("|");
+    for (const shape of wanted) {
+      if (shape.dormant) this.keepAwake(shape);
+      if (wanted.length === 1) continue;
+      shape.sharedLines ??= new Set();
+      shape.sharedLines.add(line);
+    }
+    this.tree.park(job.app!, line);
+  }
+
+  /** Has a shape tested at each release from now on, so that its jobs can be parked in lines. */
+  keepAwake(shape: Shape): void {
+    shape.mayGoDormant = false;
+    if (shape.dormant) this.lists.move(shape, shape.state);
+  }
+
+  /** After a pass that has started all that it could. */
+  endRound(): void {
+    this.dormant.endRound(this.markOpen);
+  }
+
+  /** Backfill has passed over the open shapes. If they are many, it finds their groups by size from now on. */
+  passedOver(): void {
+    if (this.open.length <= FEW_SHAPES) return;
+    for (const shape of this.open.filter(({ mayGoDormant }) => mayGoDormant)) this.markOpen(shape);
   }
 
   /** Why a parked shape does not fit. */
   refusalOf(shape: Shape): Refusal | undefined {
+    if (shape.dormant && this.mayFit(shape)) shape.refusal = undefined;
     if (shape.state !== "open" && shape.refusal === undefined) {
       const outcome = this.place(shape);
       if (outcome.ok) outcome.release();
@@ -149,9 +228,11 @@ export class Shapes {
     return true;
   }
 
-  roomFreed(host: string | Executor, limited: boolean): void {
+  roomFreed(host: string | Executor<Entry>, limited: boolean): void {
     this.round++;
-    if (this.notNow.length === 0) return;
+    this.frees++;
+    this.dormant.roomFreed(host);
+    if (this.lists.notNow.length === 0) return;
     this.freed.add(host);
     if (limited) this.limitsEased = true;
   }
@@ -170,7 +251,8 @@ export class Shapes {
 
   /** Starts a round: opens the parked shapes that the changes since the last one could help. */
   wake(): void {
-    const { freed, altered, never, notNow } = this;
+    const { freed, altered } = this;
+    const { never, notNow } = this.lists;
     this.round++;
     if (this.reachMayHaveGrown) {
       this.reachMayHaveGrown = false;
@@ -183,8 +265,7 @@ export class Shapes {
         shape.refusal = undefined;
         if (this.anyCouldTake(altered, shape)) this.reopen(shape);
       }
-      for (let index = notNow.length - 1; index >= 0; index--) {
-        const shape = notNow[index]!;
+      for (const shape of this.refused().reverse()) {
         shape.refusal = undefined;
         // It may have lost the only hosts that could take it, and must then stop holding others up.
         if (shape.count > 1 || !this.feasible(shape)) this.reopen(shape);
@@ -222,11 +303,23 @@ export class Shapes {
     return [...pool].every(isIdle) ? { ...outcome, when: "never" } : outcome;
   }
 
-  private parkIfTooLarge(shape: Shape): boolean {
-    if (shape.feasibleAt !== this.hostsVersion || this.fitsInTotal(shape)) return false;
-    this.setState(shape, "not-now");
-    if (this.overtaking) this.tree.sleep(shape.key);
+  private shelve(job: Job, wanted: readonly Shape[]): boolean {
+    if (!wanted.every(({ state, mayGoDormant }) => state === "not-now" && mayGoDormant)) return false;
+    if (!this.dormant.shelve(job, wanted)) return false;
+    for (const shape of wanted) {
+      if (shape.dormant) continue;
+      // Nothing would open its lines again.
+      this.reopen(shape);
+      this.refuse(shape);
+    }
     return true;
+  }
+
+  private refuse(shape: Shape): void {
+    shape.refusedAt = this.frees;
+    this.dormant.openings.refused();
+    const many = this.dormant.count > 0 || this.lists.notNow.length >= FEW_SHAPES;
+    if (shape.state !== "not-now") this.lists.move(shape, "not-now", many && shape.mayGoDormant);
   }
 
   /** For a gang, this says only that some host could take a member. */
@@ -249,32 +342,18 @@ export class Shapes {
     return false;
   }
 
+  private readonly markOpen = (shape: Shape): void => {
+    this.lists.move(shape, "open", true);
+    shape.refusal = undefined;
+  };
+
   private reopen(shape: Shape): void {
-    this.setState(shape, "open");
+    this.lists.move(shape, "open");
     shape.outOfReach = false;
     shape.refusal = undefined;
     this.tree.wake(shape.key);
     if (shape.sharedLines === undefined) return;
     for (const line of shape.sharedLines) this.tree.wake(line);
     shape.sharedLines = undefined;
-  }
-
-  private setState(shape: Shape, state: Shape["state"]): void {
-    this.unlist(shape);
-    shape.state = state;
-    shape.index = this.listOf(shape).push(shape) - 1;
-  }
-
-  private unlist(shape: Shape): void {
-    const list = this.listOf(shape);
-    const last = list.pop()!;
-    if (last === shape) return;
-    list[shape.index] = last;
-    last.index = shape.index;
-  }
-
-  private listOf({ state }: Shape): Shape[] {
-    if (state === "open") return this.open;
-    return state === "never" ? this.never : this.notNow;
   }
 }

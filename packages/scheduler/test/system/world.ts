@@ -1,4 +1,12 @@
-import { type Host, type Journal, StoreError, type Task, type TaskSpecInput, TaskStore } from "@schedkit/task-store";
+import {
+  type Host,
+  type Journal,
+  StoreError,
+  type Task,
+  type TaskSpecInput,
+  TaskStore,
+  type Transaction,
+} from "@schedkit/task-store";
 import { type Driver, type Order, type Report, Scheduler, type Timer, VirtualClock } from "../../src/index.js";
 
 export const QUEUE_MAXIMUM = 5;
@@ -19,6 +27,8 @@ export class World {
   readonly random: () => number;
   readonly order: Order;
   readonly preemption: boolean;
+  /** Jobs come in bursts, each of its own size, so that shapes go dormant. */
+  readonly manySizes: boolean;
   readonly disk = { task: new Map<string, Task<number>>(), host: new Map<string, Host>() };
   /** What the workers are doing, by task id. */
   readonly work = new Map<string, Timer | undefined>();
@@ -38,6 +48,7 @@ export class World {
     this.random = seeded(seed);
     this.order = (["overtake", "strict", "backfill"] as const)[seed % 3]!;
     this.preemption = seed % 2 === 0;
+    this.manySizes = seed % 12 >= 6;
   }
 
   int = (below: number) => Math.floor(this.random() * below);
@@ -79,7 +90,8 @@ export class World {
     const task = this.pick(this.store.tasks());
     const name = `h${this.int(5)}`;
     const written = this.store.write((tx) => {
-      if (roll < 0.5) this.submit(tx.createTasks.bind(tx));
+      if (roll < 0.05 && this.manySizes) for (let n = 0; n < 30; n++) this.submitPlain(tx);
+      else if (roll < 0.5) this.submit(tx.createTasks.bind(tx));
       else if (roll < 0.7 && task)
         tx.transition(task.id, this.pick(["KILLING", "RESTARTING", "FAILED", "PARTITIONED"] as const)!);
       else if (roll < 0.76) tx.deleteHost(name);
@@ -95,6 +107,13 @@ export class World {
       }
     });
     written.catch((error) => error instanceof StoreError || this.faults.push(error));
+  }
+
+  private submitPlain(tx: Transaction<number>) {
+    const job = { role: this.pick(["a", "a", "b", "c"])!, environment: "test", name: `j${this.jobs++}` };
+    const runMs = this.int(60);
+    const resources = { cpu: (1 + this.int(20)) / 4, memory: this.int(32) / 8 };
+    tx.createTasks(job, runMs, 1 + this.int(2), { resources, requestedMs: runMs, preemptible: this.chance(0.5) });
   }
 
   private submit(create: (job: Task["job"], config: number, instances: number[], spec: TaskSpecInput) => unknown) {
