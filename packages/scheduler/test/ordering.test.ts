@@ -55,6 +55,20 @@ describe("when the next job does not fit", () => {
     expect(starts).toMatchObject({ big: [100, 100, 100], long: [0, 110] });
   });
 
+  test("backfill plans by tasks that started long before anybody had to wait", async () => {
+    const { clock, submit, starts } = await setUp({ queues: FIFO });
+    for (const fromMs of [0, 10_000]) {
+      submit(`long${fromMs}`, 5000, 2, { requestedMs: 5000 });
+      for (let n = 0; n < 3000; n++) clock.at(fromMs + n, () => submit(`brief${fromMs + n}`, 1));
+      clock.advance(4000);
+      submit(`whole${fromMs}`, 10, 1, { resources: { cpu: 4 } });
+      submit(`late${fromMs}`, 1001, 1, { requestedMs: 1001 });
+      submit(`timely${fromMs}`, 1000, 1, { requestedMs: 1000 });
+      clock.advance(6000);
+      expect(["timely", "whole", "late"].map((name) => starts[name + fromMs][0] - fromMs)).toEqual([4000, 5000, 5010]);
+    }
+  });
+
   test("backfill keeps one host for a large task, though the cluster has room in total", async () => {
     const { clock, submit, starts } = await setUp({ order: "backfill", queues: FIFO, hosts: hostsOf(3, 4) });
     submit("first", 100, 3, { requestedMs: 100 });

@@ -128,7 +128,7 @@ test.each([
   [{ policies: [] }, /at least one/],
   [{ policies: ["configured"] }, /needs a queue config/],
   [{ nodeCounts: [0] }, /above 0, got 0/],
-  [{ nodeCounts: [1e9], nodeSize: { cpu: 1, memory: 512 } }, /over the limit of 1,000,000/],
+  [{ nodeCounts: [1e9], nodeSize: { cpu: 2, memory: 512 } }, /over the limit of 1,000,000/],
   [{ rates: Array.from({ length: 30 }, (_, index) => index + 1) }, /runs is 90, over the limit/],
   [{ nodeSize: { cpu: Number.NaN } }, /A node's cpu/],
   [{ nodeSize: { cpu: 4, memroy: 8 } }, /one of cpu, memory, disk, gpu, got "memroy"/],

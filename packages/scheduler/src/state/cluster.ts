@@ -40,7 +40,7 @@ export class Cluster {
     this.dormant = new Dormant(this.pool, this.tree, settings.order, this.demands.resourceNames);
     this.shapes = new Shapes(this.pool, this.tree, this.dormant, settings.order === "overtake", onNever);
     this.jobs = new Jobs(settings, this.tree, this.shapes, onNever);
-    this.forecast = settings.order === "backfill" ? new Forecast() : undefined;
+    this.forecast = settings.order === "backfill" ? new Forecast(this.entries) : undefined;
   }
 
   entryOf(which: TaskRef): Entry | undefined {
@@ -58,7 +58,9 @@ export class Cluster {
     placement.data = entry;
     entry.placement = placement;
     this.placedCount++;
-    this.forecast?.add(entry, startMs);
+    if (this.forecast === undefined) return;
+    entry.startMs = startMs;
+    this.forecast.add(entry);
   }
 
   /** Gives a task's room and ports back, and refunds its queue. */

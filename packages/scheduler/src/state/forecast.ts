@@ -1,11 +1,13 @@
 import type { Executor } from "@schedkit/executor-selector";
 import { Ordering } from "@schedkit/ordering-policy";
+import type { BySequence } from "@schedkit/task-store";
 import { type Demand, type Entry, expectedMs, isEndless } from "./model.js";
 
 /** Tasks of unknown length are taken to end after all others, and in the order of starting: from this time on. */
 export const UNKNOWN_END_MS = 2 ** 52;
 /** Keeps a reservation from having to look at every host. */
 const MAX_HOSTS_ENDING_TOGETHER = 16;
+const LEAST_UNREAD_STARTS = 1000;
 
 /** Placed tasks of one demand that are expected to end together. */
 export interface Cohort {
@@ -16,23 +18,28 @@ export interface Cohort {
   size: number;
 }
 
-/** When room is expected to come free, which backfill plans by. */
+function newCohorts(): Ordering<Cohort> {
+  return new Ordering<Cohort>({ key: (cohort) => cohort.endMs });
+}
+
+/** When room is expected to come free, which backfill plans by. It is kept up only while some job has to wait. */
 export class Forecast {
-  private readonly cohorts = new Ordering<Cohort>({ key: (cohort) => cohort.endMs });
+  private cohorts = newCohorts();
+  /** It lapses after this many more starts, unless it is read. */
+  private startsLeft = 0;
   /** Stays in the order even when empty, as the next task is likely to join it. */
   private recent: Cohort | undefined = undefined;
   private unknownEndMs = UNKNOWN_END_MS;
 
-  add(entry: Entry, startMs: number): void {
-    const { spec } = entry.task;
-    if (isEndless(spec)) return;
-    const endMs = startMs + expectedMs(spec);
-    if (this.recent?.countByHost.size === MAX_HOSTS_ENDING_TOGETHER) this.unknownEndMs++;
-    const cohort = this.cohortOf(endMs < UNKNOWN_END_MS ? endMs : this.unknownEndMs, entry.demand);
-    const { executor } = entry.placement!;
-    cohort.countByHost.set(executor, (cohort.countByHost.get(executor) ?? 0) + 1);
-    cohort.size++;
-    entry.cohort = cohort;
+  constructor(private readonly entries: BySequence<Entry>) {}
+
+  add(entry: Entry): void {
+    if (this.startsLeft === 0) return;
+    this.enter(entry);
+    if (--this.startsLeft > 0) return;
+    this.cohorts = newCohorts();
+    this.recent = undefined;
+    for (const each of this.entries.values()) each.cohort = undefined;
   }
 
   remove(entry: Entry): void {
@@ -48,6 +55,11 @@ export class Forecast {
 
   /** Those on one host, or all. */
   soonestFirst(host: Executor<Entry> | undefined): Iterable<Cohort> {
+    if (this.startsLeft === 0) {
+      const placed = this.entries.values().filter(({ placement }) => placement !== undefined);
+      for (const entry of placed.sort((a, b) => a.startMs - b.startMs)) this.enter(entry);
+    }
+    this.startsLeft = LEAST_UNREAD_STARTS + 2 * this.entries.size;
     // A task that starts later must not pass for one that this plan waits for, or the wait would never end.
     this.unknownEndMs++;
     if (host === undefined) return this.cohorts;
@@ -55,6 +67,18 @@ export class Forecast {
     const here: Cohort[] = [];
     for (const { data } of host.placements()) if (data.cohort) here.push({ ...data.cohort, countByHost, size: 1 });
     return here.sort((a, b) => a.endMs - b.endMs);
+  }
+
+  private enter(entry: Entry): void {
+    const { spec } = entry.task;
+    if (isEndless(spec)) return;
+    const endMs = entry.startMs + expectedMs(spec);
+    if (this.recent?.countByHost.size === MAX_HOSTS_ENDING_TOGETHER) this.unknownEndMs++;
+    const cohort = this.cohortOf(endMs < UNKNOWN_END_MS ? endMs : this.unknownEndMs, entry.demand);
+    const { executor } = entry.placement!;
+    cohort.countByHost.set(executor, (cohort.countByHost.get(executor) ?? 0) + 1);
+    cohort.size++;
+    entry.cohort = cohort;
   }
 
   private cohortOf(endMs: number, demand: Demand): Cohort {

@@ -38,6 +38,8 @@ export class Entry {
   /** Set from the decision on, which is before the store has committed it. */
   placement: Placement<Entry> | undefined = undefined;
   ports: Task["ports"] | undefined = undefined;
+  /** When it was placed. Kept only for backfill. */
+  startMs = 0;
   cohort: Cohort | undefined = undefined;
   alarm: Timer | undefined = undefined;
   /** The driver has it, or may have, and has not reported its end. */

@@ -55,8 +55,11 @@ export class Cluster {
 
   /** Whether any free processor does for any task, so that it makes no difference which node has it. */
   get interchangeable(): boolean {
-    const whole = [...this.#kinds.keys()].every(({ cpu }) => Number.isInteger(cpu));
-    return whole && this.limiting.length === 1 && this.survey.oneProcessorTasks;
+    const { demands, oneProcessorTasks } = this.survey;
+    const runsOutOfCpuFirst = (size: Resources): boolean =>
+      Number.isInteger(size.cpu) &&
+      this.limiting.every((name) => (size[name] ?? 0) >= size.cpu! * (demands.get(name)?.largestPerCpu ?? 0));
+    return oneProcessorTasks && [...this.#kinds.keys()].every(runsOutOfCpuFirst);
   }
 
   /** All that the scheduler sees. */

@@ -20,14 +20,11 @@ interface Flags extends WorkloadFlags, OutputFlags, Pick<SimulateOptions, "nodeS
   readonly repair?: number;
 }
 
-const LARGE_BACKLOG = 300_000;
-let growingSlowly = false;
-
-/** V8 lets its heap grow to several times what is live. With a large backlog, that is worth some speed to prevent. */
-function growHeapSlowly(): void {
-  if (!growingSlowly) setFlagsFromString("--heap-growing-percent=50");
-  growingSlowly = true;
-}
+/** V8 lets its heap grow to several times what is live. With many tasks, that is worth some speed to prevent. */
+const HEAP_GROWTH = [
+  { activeTasks: 20_000, percent: 100 },
+  { activeTasks: 300_000, percent: 30 },
+];
 
 /** With neither policies nor queue files, several policies are compared. */
 function asksForSeveralRuns({ policy, queues, strategy, nodes, rate }: Flags): boolean {
@@ -42,6 +39,7 @@ export async function run(path: string | undefined, flags: Flags): Promise<void>
   const files = flags.queues && (await readQueueFiles(flags.queues));
   const workload = await openInput(path, flags);
 
+  const limits = [...HEAP_GROWTH];
   let progress: Progress | undefined;
   const simulation = await simulate(workload, {
     ...{ nodeSize, queueBy },
@@ -54,7 +52,9 @@ export async function run(path: string | undefined, flags: Flags): Promise<void>
     failures: failEvery === undefined ? undefined : { everyMs: failEvery, repairMs: repair },
     seed: seed === undefined ? undefined : Number(BigInt.asIntN(32, BigInt(seed))),
     onProgress({ jobsDone, jobsTotal, activeTasks }) {
-      if (activeTasks > LARGE_BACKLOG) growHeapSlowly();
+      if (activeTasks > (limits[0]?.activeTasks ?? Infinity)) {
+        setFlagsFromString(`--heap-growing-percent=${limits.shift()!.percent}`);
+      }
       progress ??= new Progress("Simulating jobs", jobsTotal);
       progress.update(jobsDone);
     },
