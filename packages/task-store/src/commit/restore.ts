@@ -73,7 +73,8 @@ export class Restorer<Config> {
     const gone = new Set<unknown>();
     for (const { kind, key } of commit.deleted) {
       const before = state.get(kind, key);
-      if (!before) continue;
+      // A commit that deletes a record, sets it and deletes it again lists it twice.
+      if (!before || gone.has(before)) continue;
       gone.add(before);
       changes.push({ kind, key, before, after: undefined } as Change<Config>);
     }
