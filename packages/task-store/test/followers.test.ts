@@ -33,3 +33,16 @@ test("a record that one commit deletes twice goes once", async () => {
   expect(heard).toEqual(["www/prod/web"]);
   await expect(store.write((tx) => tx.createTasks(web, 0))).rejects.toMatchObject({ code: "DUPLICATE" });
 });
+
+test.each([false, true])("tasks that a restored database brings back are in order (lazy: %s)", async (lazyIndexes) => {
+  const [latest, backup] = await Promise.all([0, 1].map(() => TaskStore.open({ newId: () => "0", now: () => 0 })));
+  for (const store of [latest, backup]) await store.write((tx) => tx.createTasks(web, 0, 3));
+  await latest.write((tx) => tx.transition("www-prod-web-1-0", "KILLING"));
+  let database = latest;
+  const { store, reload } = await followerOf(() => database, { lazyIndexes });
+  database = backup;
+  await reload();
+  for (const query of [{}, { jobs: [web] }, { role: "www", offset: 1, limit: 1 }]) {
+    expect(store.tasks(query)).toEqual(backup.tasks(query));
+  }
+});

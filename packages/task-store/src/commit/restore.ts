@@ -49,6 +49,7 @@ export class Restorer<Config> {
       quota: new Set(state.records.quota.keys()),
     };
     const updates: Change<Config>[] = [];
+    let [added, addedAmongKnown] = [false, false];
     for await (const part of journal.load(this.share)) {
       this.#visit(part, (kind, key, after) => {
         let before = state.get(kind, key);
@@ -56,14 +57,18 @@ export class Restorer<Config> {
         if (kind === "task" && !sameTask(before as Records["task"] | undefined, after as Records["task"]))
           before = undefined;
         if (before) unseen[kind].delete(key);
+        if (kind === "task" && before) addedAmongKnown = added;
+        else if (kind === "task") added = true;
         if (!equalData(before, after)) updates.push({ kind, key, before, after } as Change<Config>);
       });
     }
     const deletions = (Object.keys(unseen) as RecordKind[]).flatMap((kind) =>
       [...unseen[kind]].map((key) => ({ kind, key, before: state.get(kind, key), after: undefined }) as Change<Config>),
     );
-    const changes = deletions.concat(updates);
-    return this.#applyAll(changes);
+    const changes = this.#applyAll(deletions.concat(updates));
+    // A database that was restored from a backup brings back tasks that are older than some in memory.
+    if (addedAmongKnown) state.reorder();
+    return changes;
   }
 
   /** Applies another process's commit, and returns its changes. */

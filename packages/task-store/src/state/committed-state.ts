@@ -78,15 +78,20 @@ export class CommittedState<Config> implements View<Config> {
     if (change.before) indexes?.roles.countCronJob(change.before.job, -1);
   }
 
+  /** Indexes keep the order of adding, so this must follow the adding of a task that is not the newest. */
+  reorder(): void {
+    this.#index(this.tasks({}).sort((a, b) => a.sequence - b.sequence));
+  }
+
   #read(): Indexes<Config> {
-    const indexes = this.#indexes ?? this.#index();
+    const indexes = this.#indexes ?? this.#index(this.#listTasks!());
     if (this.lazy) this.#changesUntilDropped = LEAST_UNREAD_CHANGES + UNREAD_CHANGES_PER_TASK * indexes.table.size;
     return indexes;
   }
 
-  #index(): Indexes<Config> {
-    const indexes = { table: new TaskTable<Config>(true), roles: new RoleDirectory() };
-    for (const task of this.#listTasks!()) indexTask(indexes, undefined, task);
+  #index(tasks: readonly Task<Config>[]): Indexes<Config> {
+    const indexes = { table: new TaskTable<Config>(this.lazy), roles: new RoleDirectory() };
+    for (const task of tasks) indexTask(indexes, undefined, task);
     for (const cronJob of this.records.cronJob.values()) indexes.roles.countCronJob((cronJob as CronJob).job, 1);
     this.#indexes = indexes;
     return indexes;
