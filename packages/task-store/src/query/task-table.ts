@@ -7,6 +7,8 @@ import { type Bucket, TaskIndex } from "./task-index.js";
 
 /** A smaller role or job is counted by looking at its tasks, which saves memory where jobs have one task each. */
 const COUNTED_FROM = 16;
+/** Looking through this many tasks of a job is never worth an index. */
+const FEW_TASKS = 64;
 
 type IndexedField = Exclude<Field, "id">;
 
@@ -25,6 +27,8 @@ export class TaskTable<Config> {
     status: undefined,
     host: undefined,
   };
+  /** How many tasks the queries of large jobs have had to choose from. */
+  #lookedThrough = 0;
 
   /** With `lazy`, an index is built by the first query that needs it, and costs writes nothing until then. */
   constructor(lazy = false) {
@@ -90,10 +94,10 @@ export class TaskTable<Config> {
 
   select({ conditions, start, end }: Filter): Task<Config>[] {
     if (conditions.length === 0) return this.#rows.all().slice(start, end);
-    // A job's tasks are few enough to look through, so no index is built for a query that names jobs.
-    const namesJobs = conditions.some(({ field }) => field === "job");
+    const jobs = conditions.find(({ field }) => field === "job");
+    const buildsNoIndex = jobs !== undefined && this.#cheaperThanIndexing(this.#sizeOf(jobs));
     const sizes = conditions.map((condition) =>
-      namesJobs && condition.field !== "id" && !this.#indexes[condition.field] ? Infinity : this.#sizeOf(condition),
+      buildsNoIndex && condition.field !== "id" && !this.#indexes[condition.field] ? Infinity : this.#sizeOf(condition),
     );
     const fewest = Math.min(...sizes);
     const driver = conditions[sizes.indexOf(fewest)]!;
@@ -118,6 +122,13 @@ export class TaskTable<Config> {
     const total = this.#keptCount(filter.conditions);
     if (total === undefined) return this.select(filter).length;
     return Math.max(0, Math.min(total, filter.end) - filter.start);
+  }
+
+  /** Large jobs are looked through only until that has cost as much as building an index does. */
+  #cheaperThanIndexing(jobSize: number): boolean {
+    if (jobSize <= FEW_TASKS) return true;
+    this.#lookedThrough += jobSize;
+    return this.#lookedThrough <= 4 * this.size;
   }
 
   #index(field: IndexedField): TaskIndex {
