@@ -24,3 +24,14 @@ test.each([false, true])("finding each instance of a job does not read the job (
   }
   expect(rowsRead()).toBeLessThan(40 * TASKS);
 });
+
+test("a count that is kept on write reads no tasks within a write either", async () => {
+  const store = await TaskStore.open();
+  const tasks = await store.write((tx) => tx.createTasks(web, 0, TASKS));
+  const rowsRead = countRowsRead();
+  const counts = await store.write((tx) =>
+    tasks.map((task) => tx.transition(task, "ASSIGNED").ok && tx.count({ role: "www", statuses: ["PENDING"] })),
+  );
+  expect(counts).toEqual(tasks.map((_, index) => TASKS - 1 - index));
+  expect(rowsRead()).toBeLessThan(40 * TASKS);
+});

@@ -1,4 +1,5 @@
 import type { Change, RecordKind, Task } from "../model.js";
+import type { Filter } from "../query/filter.js";
 import { TaskTable } from "../query/task-table.js";
 
 /** The latest value of each record that has changed lately, by key. Undefined is a deletion. */
@@ -6,6 +7,7 @@ export class Overlay<Config> {
   readonly tasks = new Map<string, Task<Config> | undefined>();
   readonly #others: { [Kind in RecordKind]?: Map<string, unknown> } = {};
   #table: TaskTable<Config> | undefined;
+  #hidden: { readonly tasks: TaskTable<Config>; readonly among: TaskTable<Config> } | undefined;
   /** How many values have been put, which bounds how many it holds. */
   puts = 0;
 
@@ -28,13 +30,33 @@ export class Overlay<Config> {
     return this.#table;
   }
 
+  /** How many more tasks match with this on top of `committed` than without it. */
+  countDifference(filter: Filter, committed: TaskTable<Config>): number {
+    if (!this.#hidden) {
+      this.#hidden = { tasks: new TaskTable(true), among: committed };
+      for (const id of this.tasks.keys()) this.#hide(id);
+    }
+    return this.table.count(filter) - this.#hidden.tasks.count(filter);
+  }
+
+  /** A commit changes which tasks lie under this. */
+  forgetHidden(): void {
+    this.#hidden = undefined;
+  }
+
   put(kind: RecordKind, key: string, record: unknown): void {
     if (kind === "task" && this.#table) {
+      if (this.#hidden && !this.tasks.has(key)) this.#hide(key);
       const covered = this.tasks.get(key);
       if (covered) this.#table.remove(covered);
       if (record) this.#table.add(record as Task<Config>);
     }
     this.of(kind).set(key, record);
     this.puts++;
+  }
+
+  #hide(id: string): void {
+    const task = this.#hidden!.among.get(id);
+    if (task) this.#hidden!.tasks.add(task);
   }
 }

@@ -57,7 +57,12 @@ export class StagedState<Config> implements View<Config> {
   }
 
   count(query: TaskQuery): number {
-    return this.#changed()?.tasks.size ? this.tasks(query).length : this.committed.count(query);
+    const overlay = this.#changed();
+    if (!overlay?.tasks.size) return this.committed.count(query);
+    const { table, shared } = this.committed;
+    const { conditions, start, end } = toFilter(query, shared.jobs);
+    const all = { conditions, start: 0, end: Infinity };
+    return Math.max(0, Math.min(table.count(all) + overlay.countDifference(all, table), end) - start);
   }
 
   stage(change: Change<Config>): void {
@@ -104,7 +109,9 @@ export class StagedState<Config> implements View<Config> {
 
   #keep(log: Change<Config>[]): void {
     this.#log = log;
-    if (this.#overlay && this.#overlay.puts > 2 * log.length) this.#overlay = undefined;
+    if (!this.#overlay) return;
+    if (this.#overlay.puts > 2 * log.length) this.#overlay = undefined;
+    else this.#overlay.forgetHidden();
   }
 
   #changed(): Overlay<Config> | undefined {
