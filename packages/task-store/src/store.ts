@@ -84,7 +84,9 @@ export class TaskStore<Config = unknown> extends Reader<Config> {
     const { shared } = this.#committed;
     const schedulerName = checkOptionalString(options.schedulerName, "schedulerName");
     const factory = new TaskFactory(shared, { newId, schedulerName });
-    this.#context = { staged: this.#staged, shared, factory, now, current: undefined };
+    // The check is not worth building lazy indexes for, unless a journal would keep an id twice and never open again.
+    const checksNewIds = !this.#committed.lazy || journal !== undefined;
+    this.#context = { staged: this.#staged, shared, factory, now, checksNewIds, current: undefined };
     this.#restorer = new Restorer(this.#staged, factory);
     this.#maxWaitingWrites = checkCountOrInfinity(options.maxWaitingWrites ?? 100_000, "maxWaitingWrites");
     this.#changeFeed = new Feed(onListenerError);

@@ -59,6 +59,8 @@ export interface TransactionContext<Config> {
   readonly shared: SharedValues<Config>;
   readonly factory: TaskFactory<Config>;
   readonly now: () => number;
+  /** Whether to make sure that a new instance has a new id, as it does unless `newId` repeats itself. */
+  readonly checksNewIds: boolean;
   /** The transaction whose callback is running. */
   current: Transaction<Config> | undefined;
 }
@@ -110,8 +112,7 @@ export class Transaction<Config = unknown> extends Reader<Config> {
       }
     }
     const tasks = factory.createAll(template, numbers, this.nowMs);
-    // A new instance gives a new id, so making sure of that is not worth building the indexes.
-    if (reused || !this.view.committed.lazy) for (const task of tasks) this.#checkUnique(task);
+    if (reused || this.#context.checksNewIds) for (const task of tasks) this.#checkUnique(task);
     for (const task of tasks) this.#record(task.id, undefined, task);
     return tasks;
   }

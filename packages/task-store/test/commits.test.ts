@@ -77,3 +77,10 @@ test("closing waits for the writes under way, and a reopened store has them", as
   expect(journal.closed).toBe(true);
   expect((await TaskStore.open({ journal })).tasks()).toEqual(store.tasks());
 });
+
+test("a journal is never given one id twice, even with lazy indexes", async () => {
+  const { journal, create, names } = await open({ lazyIndexes: true, newId: () => "0" });
+  const [, second] = ["a.b", "a-b"].map(create);
+  await journal.end();
+  expect([(await second).code, names()]).toEqual(["DUPLICATE", ["a.b"]]);
+});
