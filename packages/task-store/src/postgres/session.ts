@@ -24,8 +24,9 @@ export class Session {
   #lost: unknown;
 
   static async open(settings: Settings): Promise<Session> {
-    const session = new Session(settings);
+    let session: Session | undefined;
     try {
+      session = new Session(settings);
       await session.#client.connect();
       // Plans are made once, perhaps while the tables are empty, and must still use the indexes when they are not.
       await session.query(`
@@ -37,8 +38,10 @@ export class Session {
         SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`);
       return session;
     } catch (cause) {
-      session.destroy(cause);
-      throw new Error(`Cannot open ${settings.place}: ${messageOf(cause)}`, { cause });
+      session?.destroy(cause);
+      const malformed = (cause as { code?: unknown }).code === "ERR_INVALID_URL";
+      const advice = malformed ? '. In a password, write "#" as %23, "?" as %3F and "/" as %2F' : "";
+      throw new Error(`Cannot open ${settings.place}: ${messageOf(cause)}${advice}`, { cause });
     }
   }
 

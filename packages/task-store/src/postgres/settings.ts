@@ -39,6 +39,12 @@ function checkDuration(value: number, label: string): number {
     : invalid(label, "a whole number from 500 to 3,600,000", value);
 }
 
+function withoutSecrets(url: string): string {
+  // Nothing tells a password with "?" or "#" in it from a parameter with "@" in it.
+  if (/[?#].*@/s.test(url)) return "the database";
+  return url.replace(/[?#].*/s, "").replace(/\/\/.*@/s, "//");
+}
+
 export function toSettings(url: string, options: PostgresOptions): Settings {
   // The value is not shown, as it may hold a password.
   if (typeof url !== "string" || !/^postgres(ql)?:\/\//i.test(url)) {
@@ -47,7 +53,7 @@ export function toSettings(url: string, options: PostgresOptions): Settings {
   checkKeys(options, OPTIONS, "postgres's options");
   const schema = checkName(options.schema ?? "schedkit", "schema");
   if (!/^[a-z_][a-z0-9_]{0,62}$/.test(schema)) invalid("schema", 'up to 63 lower-case letters, digits or "_"', schema);
-  const place = `schema ${schema} of ${url.replace(/[?#].*/s, "").replace(/\/\/.*@/s, "//")}`;
+  const place = `schema ${schema} of ${withoutSecrets(url)}`;
   const { onError = (error) => console.error(`The task store lost touch with ${place}: ${messageOf(error)}`) } =
     options;
   if (typeof onError !== "function") invalid("onError", "a function", onError);

@@ -164,3 +164,9 @@ describe.runIf(withPostgres)("with a server", () => {
     expect(await nextTransaction()).toEqual(before);
   });
 });
+
+test.each(["#", "?", "/"])("a password with a bare %s is explained, and not shown", async (character) => {
+  const error = await open(postgres(`postgres://me:secret${character}secret@127.0.0.1/db`)).catch((error) => error);
+  expect(error.message).toMatch(/^Cannot open schema schedkit of .*: Invalid URL. In a password, write/);
+  expect(error.message).not.toContain("secret");
+});
