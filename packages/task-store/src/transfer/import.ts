@@ -7,10 +7,11 @@ import type { TaskStore } from "../store.js";
 import type { Transaction } from "../transaction.js";
 import { HEADER, type RecordCounts } from "./format.js";
 
-type Chunks = string | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
+type Chunks = string | Uint8Array | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
 
 /** Above the largest line that a journal's records can give. */
 const MAX_LINE_CHARACTERS = 2 ** 28;
+const CHUNK_BYTES = 2 ** 20;
 
 interface Line {
   readonly number: number;
@@ -76,7 +77,7 @@ async function readLines(source: Chunks): Promise<Line[]> {
     const fields = atLine(number, () => (lines.length === 0 ? parseHeader(text) : parseLine(text)));
     lines.push({ number, fields });
   };
-  for await (const chunk of typeof source === "string" ? [source] : source) {
+  for await (const chunk of chunksOf(source)) {
     const text = typeof chunk === "string" ? chunk : decode(chunk);
     for (const [index, piece] of text.split("\n").entries()) {
       if (index > 0) endLine();
@@ -88,6 +89,15 @@ async function readLines(source: Chunks): Promise<Line[]> {
   }
   endLine();
   return lines;
+}
+
+function chunksOf(source: Chunks): Exclude<Chunks, string | Uint8Array> {
+  if (typeof source === "string") return [source];
+  if (!(source instanceof Uint8Array)) return source;
+  // A whole file may be longer than a string can be.
+  return Array.from({ length: Math.ceil(source.length / CHUNK_BYTES) }, (_, index) =>
+    source.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES),
+  );
 }
 
 function parseLine(text: string): Line["fields"] {

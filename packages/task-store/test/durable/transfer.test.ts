@@ -18,6 +18,7 @@ async function sample() {
 
 test.each([
   ["as it is", () => text],
+  ["in one buffer", () => readFileSync(fixture)],
   ["a byte at a time", () => createReadStream(fixture, { highWaterMark: 1 })],
   ["with a byte order mark, CRLF and empty lines", () => `\ufeff${lines.join("\r\n\r\n")}`],
 ])("imports the stored export of format 1 %s", async (_, source) => {
