@@ -91,6 +91,7 @@ describe("bad input names its cause and changes nothing", () => {
       (tx) => tx.insertTasks(["new", "t0"].map((id) => ({ id, job: web, instance: 9, status: "LOST", config: {} }))),
       /already a task with the id "t0"/,
     ],
+    [(tx) => tx.insertTasks({ ...tx.task("t1"), id: "new" }), /must be an array or iterable, not an object/],
     [(tx) => tx.deleteTasks(["t1", "t0"]), /Task t0 is RUNNING: kill it/],
     [(tx) => tx.transition("t0", "FAILED", { result: new Map() }), /result must be plain data/],
     [(tx) => tx.setHost({ name: "h", mode: "OFF" }), /mode must be one of NONE/],
