@@ -2,7 +2,7 @@ import { CommitQueue } from "./commit/commit-queue.js";
 import { Feed } from "./commit/feed.js";
 import type { Journal, Leadership, Replica } from "./commit/journal.js";
 import { Restorer } from "./commit/restore.js";
-import { checkBoolean, checkCountOrInfinity, checkKeys, checkOptionalString, invalid } from "./data/checks.js";
+import { checkBoolean, checkCountOrInfinity, checkFunction, checkKeys, checkOptionalString } from "./data/checks.js";
 import { messageOf, StoreError } from "./errors.js";
 import type { Change, JobKey, RoleSummary } from "./model.js";
 import { TaskFactory } from "./records/task-factory.js";
@@ -79,6 +79,11 @@ export class TaskStore<Config = unknown> extends Reader<Config> {
     checkKeys(options, OPTIONS, "TaskStore.open's options");
     const { journal, now = () => Date.now(), newId = () => crypto.randomUUID() } = options;
     const { onListenerError = (error) => console.error("A task store listener threw:", error) } = options;
+    for (const [name, value] of Object.entries({ now, newId, onListenerError })) checkFunction(value, name);
+    // The value is not shown, as it may be a URL with a password.
+    if (journal && typeof journal.load !== "function") {
+      throw new TypeError("journal must be what sqlite(path) or postgres(url) returns, or another Journal");
+    }
     this.#staged = new StagedState(checkBoolean(options.lazyIndexes ?? false, "lazyIndexes"));
     this.#committed = this.#staged.committed;
     const { shared } = this.#committed;
@@ -140,7 +145,6 @@ export class TaskStore<Config = unknown> extends Reader<Config> {
 
   /** Calls `listener` after each commit with its changes, in order. Returns a function that stops it. */
   subscribe(listener: (changes: readonly Change<Config>[]) => unknown): () => void {
-    if (typeof listener !== "function") invalid("A listener", "a function", listener);
     return this.#changeFeed.subscribe(listener);
   }
 
@@ -165,7 +169,7 @@ export class TaskStore<Config = unknown> extends Reader<Config> {
     if (this.#context.current) throw new TypeError("A write callback cannot start another write: use its transaction");
     if (this.#closing) throw new StoreError("CLOSED", "The store is closed");
     if (!this.#leadership.leading) {
-      const { leader = "not known" } = this.#leadership;
+      const { leader = "not known: this store is read-only, follows, or has lost its database" } = this.#leadership;
       throw new StoreError("NOT_LEADER", `Only the leader writes, and the leader is ${leader}`);
     }
     if (this.#commits && this.#commits.waitingWrites + (this.#doubt?.waitingWrites ?? 0) >= this.#maxWaitingWrites) {

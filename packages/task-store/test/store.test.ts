@@ -107,6 +107,14 @@ describe("bad input names its cause and changes nothing", () => {
   });
 });
 
+test.each([
+  [{ journal: "tasks.db" }, "journal must be what sqlite(path) or postgres(url) returns"],
+  [{ now: 5 }, "now must be a function, not 5"],
+  [{ newId: "a" }, 'newId must be a function, not "a"'],
+])("opening refuses %j", async (options, message) => {
+  await expect(TaskStore.open(options)).rejects.toThrow(message);
+});
+
 test("an empty filter matches nothing, and an undefined one everything", async () => {
   const store = await storeWith([{ status: "RUNNING" }]);
   expect(

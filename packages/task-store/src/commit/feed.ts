@@ -1,3 +1,5 @@
+import { checkFunction } from "../data/checks.js";
+
 interface Subscription<Event> {
   listener: ((event: Event) => unknown) | undefined;
 }
@@ -21,7 +23,7 @@ export class Feed<Event> {
   }
 
   subscribe(listener: (event: Event) => unknown): () => void {
-    const subscription: Subscription<Event> = { listener };
+    const subscription: Subscription<Event> = { listener: checkFunction(listener, "A listener") };
     this.#subscriptions = [...this.#subscriptions, subscription];
     return () => {
       subscription.listener = undefined;

@@ -74,3 +74,7 @@ export function checkOneOf<T extends string>(value: unknown, allowed: readonly T
   // The list's own string is returned: it compares by identity, and a parsed copy need not be kept.
   return allowed[allowed.indexOf(value as T)] ?? invalid(label, `one of ${allowed.join(", ")}`, value);
 }
+
+export function checkFunction<T>(value: T, label: string): T {
+  return typeof value === "function" ? value : invalid(label, "a function", value);
+}

@@ -1,4 +1,4 @@
-import { checkBoolean, checkKeys, checkName, checkOptionalString, invalid } from "../data/checks.js";
+import { checkBoolean, checkFunction, checkKeys, checkName, checkOptionalString, invalid } from "../data/checks.js";
 import { messageOf } from "../errors.js";
 
 export interface PostgresOptions {
@@ -56,7 +56,6 @@ export function toSettings(url: string, options: PostgresOptions): Settings {
   const place = `schema ${schema} of ${withoutSecrets(url)}`;
   const { onError = (error) => console.error(`The task store lost touch with ${place}: ${messageOf(error)}`) } =
     options;
-  if (typeof onError !== "function") invalid("onError", "a function", onError);
   return {
     url,
     place,
@@ -66,6 +65,6 @@ export function toSettings(url: string, options: PostgresOptions): Settings {
     takeoverMs: checkDuration(options.takeoverMs ?? 3000, "takeoverMs"),
     timeoutMs: checkDuration(options.timeoutMs ?? 15_000, "timeoutMs"),
     logRetentionMs: checkDuration(options.logRetentionMs ?? 10_000, "logRetentionMs"),
-    onError,
+    onError: checkFunction(onError, "onError"),
   };
 }
