@@ -53,7 +53,9 @@ export class TaskStore<Config = unknown> extends Reader<Config> {
   readonly #leadershipFeed: Feed<Leadership>;
   #leadership: Leadership = Object.freeze({ leading: true, leader: undefined });
   /** Set while memory may differ from the journal. Writes then wait for `attempt`, which starts again if it fails. */
-  #doubt: { attempt: Promise<void> | undefined; waitingWrites: number } | undefined;
+  #doubt: { attempt: Promise<void> | undefined; readonly waiting: ((failure?: StoreError) => void)[] } | undefined;
+  /** True while the writes that waited for that are run. They were accepted, even if the store is closing by now. */
+  #resuming = false;
   #closing: Promise<void> | undefined;
 
   static async open<Config = unknown>(options: TaskStoreOptions<Config> = {}): Promise<TaskStore<Config>> {
@@ -158,8 +160,10 @@ export class TaskStore<Config = unknown> extends Reader<Config> {
     this.#closing ??= (async () => {
       // Lets a callback that calls `close` finish, so that its write is among those waited for.
       await undefined;
-      await this.#commits?.idle();
-      await this.#doubt?.attempt?.catch(() => undefined);
+      do {
+        await this.#doubt?.attempt;
+        await this.#commits?.idle();
+      } while (this.#doubt?.attempt);
       await this.#journal?.close();
     })();
     return this.#closing;
@@ -167,20 +171,21 @@ export class TaskStore<Config = unknown> extends Reader<Config> {
 
   #checkWritable(): void {
     if (this.#context.current) throw new TypeError("A write callback cannot start another write: use its transaction");
-    if (this.#closing) throw new StoreError("CLOSED", "The store is closed");
+    if (this.#closing && !this.#resuming) throw new StoreError("CLOSED", "The store is closed");
     if (!this.#leadership.leading) {
       const { leader = "not known: this store is read-only, follows, or has lost its database" } = this.#leadership;
       throw new StoreError("NOT_LEADER", `Only the leader writes, and the leader is ${leader}`);
     }
-    if (this.#commits && this.#commits.waitingWrites + (this.#doubt?.waitingWrites ?? 0) >= this.#maxWaitingWrites) {
+    if (this.#commits && this.#commits.waitingWrites + (this.#doubt?.waiting.length ?? 0) >= this.#maxWaitingWrites) {
       throw new StoreError("BUSY", `${this.#maxWaitingWrites} writes are waiting for the journal (maxWaitingWrites)`);
     }
   }
 
-  async #writeOnceCertain<Result>(callback: (tx: Transaction<Config>) => Result): Promise<Result> {
-    this.#doubt!.waitingWrites++;
-    await this.#reconcile();
-    return this.write(callback);
+  #writeOnceCertain<Result>(callback: (tx: Transaction<Config>) => Result): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      this.#doubt!.waiting.push((failure) => (failure ? reject(failure) : resolve(this.write(callback))));
+      this.#reconcile();
+    });
   }
 
   /** Stages what the callback writes, or nothing if it throws. */
@@ -215,9 +220,9 @@ export class TaskStore<Config = unknown> extends Reader<Config> {
   #discard(error: StoreError): void {
     this.#staged.rollBack(0);
     if (error.code !== "COMMIT_UNKNOWN" || this.#journal?.follow) return;
-    this.#doubt = { attempt: undefined, waitingWrites: 0 };
+    this.#doubt = { attempt: undefined, waiting: [] };
     // Readers should not have to wait for a write to learn the truth. If this fails, the next write tries again.
-    this.#reconcile().catch(() => undefined);
+    this.#reconcile();
   }
 
   #announce(changes: readonly Change<Config>[]): void {
@@ -234,21 +239,23 @@ export class TaskStore<Config = unknown> extends Reader<Config> {
     };
   }
 
-  #reconcile(): Promise<void> {
+  #reconcile(): void {
     const doubt = this.#doubt!;
     doubt.attempt ??= this.#restorer.reconcile(this.#journal!).then(
       (changes) => {
-        this.#doubt = undefined;
+        // Announced while the doubt stands, so that a listener's write takes its turn behind those that wait.
         this.#announce(changes);
+        this.#doubt = undefined;
+        this.#resuming = true;
+        for (const resume of doubt.waiting) resume();
+        this.#resuming = false;
       },
       (cause: unknown) => {
-        this.#doubt = { attempt: undefined, waitingWrites: 0 };
-        const reason = messageOf(cause);
-        throw new StoreError("COMMIT_FAILED", `The write was not tried, as an earlier one is in doubt: ${reason}`, {
-          cause,
-        });
+        doubt.attempt = undefined;
+        const message = `The write was not tried, as an earlier one is in doubt: ${messageOf(cause)}`;
+        const failure = new StoreError("COMMIT_FAILED", message, { cause });
+        for (const resume of doubt.waiting.splice(0)) resume(failure);
       },
     );
-    return doubt.attempt;
   }
 }

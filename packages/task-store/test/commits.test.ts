@@ -57,6 +57,35 @@ test("after a commit in doubt, no write is taken until the journal has been read
   expect(names()).toEqual(["a"]);
 });
 
+/** A store in doubt about job "a", whose journal is read again by the next write. */
+async function inDoubt() {
+  const opened = await open();
+  opened.create("a");
+  opened.journal.loadError = new Error("still down");
+  await opened.journal.end({ error: new StoreError("COMMIT_UNKNOWN", "connection lost"), keep: true });
+  opened.journal.loadError = undefined;
+  return opened;
+}
+
+test("a listener's write comes after those that waited for a doubt to end", async () => {
+  const { journal, store, create, names } = await inDoubt();
+  store.subscribe(([{ after }]) => after.job.name === "a" && create("c"));
+  create("b");
+  await journal.end();
+  expect(names()).toEqual(["a", "b", "c"]);
+});
+
+test("closing waits for a write that waits for a doubt to end", async () => {
+  const { journal, store, create, names } = await inDoubt();
+  const written = create("b");
+  const closed = store.close();
+  await settle();
+  expect(journal.closed).toBe(false);
+  await journal.end();
+  await closed;
+  expect([await written, names(), (await create("c")).code]).toEqual([1, ["a", "b"], "CLOSED"]);
+});
+
 test("the queue of waiting writes is bounded", async () => {
   const { journal, create, names } = await open({ maxWaitingWrites: 2 });
   const [, , third] = ["a", "b", "c"].map(create);
