@@ -45,6 +45,15 @@ test("a failed commit rejects everything staged on it, with the cause, and the s
   expect(names()).toEqual(["a"]);
 });
 
+test("a journal that throws while it gathers does not leave later writes waiting", async () => {
+  const { journal, create, names } = await open();
+  journal.gather = vi.fn().mockImplementationOnce(() => JSON.parse("{"));
+  expect((await create("a")).code).toBe("COMMIT_FAILED");
+  create("b");
+  await journal.end();
+  expect(names()).toEqual(["b"]);
+});
+
 test("after a commit in doubt, no write is taken until the journal has been read again", async () => {
   const { journal, create, names } = await open();
   const doubtful = create("a");

@@ -60,7 +60,7 @@ export class CommitQueue<Config> {
   async #drain(): Promise<void> {
     while (this.#gathering) {
       try {
-        await (this.#journal.gather?.() ?? undefined);
+        await this.#gather();
         this.#committing = this.#gathering;
         this.#gathering = undefined;
         await this.#journal.commit(this.#committing.changes);
@@ -74,6 +74,11 @@ export class CommitQueue<Config> {
       batch.resolve();
     }
     this.#draining = undefined;
+  }
+
+  /** Never throws at once, since `#drain` must not end before `add` has noted that it runs. */
+  async #gather(): Promise<void> {
+    return this.#journal.gather?.();
   }
 
   #fail(cause: unknown): void {
