@@ -1,5 +1,5 @@
 import { fitsIn, type Size } from "@schedkit/ordering-policy";
-import { expectedMs, type Group, type Shape } from "../state/model.js";
+import { expectedMs, type Group, isPlain, mostThatFit, type Shape } from "../state/model.js";
 import type { Pass } from "./pass.js";
 import { Reservation } from "./reservation.js";
 
@@ -8,11 +8,20 @@ const FAIR_DEPTH = 4;
 /** How many jobs that are short enough may turn out to be held by their queues. */
 const MAX_HELD = 1000;
 
+function coversAny(extent: Size, others: readonly Size[]): boolean {
+  for (const other of others) if (fitsIn(other, extent)) return true;
+  return false;
+}
+
 /** EASY backfill: starts whatever fits now and does not delay the first waiting job. */
 export class Backfill {
   private reservation: Reservation | undefined = undefined;
   /** Shapes that were tried, and would delay the job unless they end in time. */
-  private readonly inTheWay: Shape[] = [];
+  private readonly inTheWay = new Set<Shape>();
+  /** The extents at which plain ones came to be in the way. */
+  private readonly tooMuch: Size[] = [];
+  /** The extents at which they no longer fitted at all. */
+  private readonly tooLarge: Size[] = [];
   private readonly head: Shape;
   private held = 0;
 
@@ -94,18 +103,19 @@ export class Backfill {
 
   private tryStart(group: Group): boolean {
     const shape = group.shape!;
-    if (!this.isWorthTrying(shape)) {
-      // Its other groups would be found and passed over again and again.
-      if (shape.dormant && shape.state === "open") this.pass.cluster.shapes.parkIfTooLarge(shape);
-      return false;
-    }
+    if (!this.isWorthTrying(shape)) return false;
     const endsInTime = expectedMs(group.spec) <= this.windowMs();
     if (!endsInTime && !this.mayOutlast(shape)) return false;
     const room = this.pass.cluster.shapes.reserve(shape);
-    if (room === undefined) return false;
-    if (!endsInTime && !this.plan().admit("placements" in room ? room.placements : [room])) {
+    if (room === undefined) {
+      if (isPlain(shape)) this.tooLarge.push(shape.extent.with(0, mostThatFit(shape) + 1));
+      return false;
+    }
+    const harmless = endsInTime ? shape.count : this.plan().admit("placements" in room ? room.placements : [room]);
+    if (harmless < shape.count) {
       room.release();
-      this.inTheWay.push(shape);
+      this.inTheWay.add(shape);
+      if (isPlain(shape)) this.tooMuch.push(shape.extent.with(0, harmless + 1));
       return false;
     }
     this.pass.start(group, room);
@@ -116,26 +126,21 @@ export class Backfill {
   private isWorthTrying(shape: Shape): boolean {
     const { shapes, dormant } = this.pass.cluster;
     if (!shapes.mayFit(shape) || shape.groups.size === 0) return false;
+    if (isPlain(shape) && coversAny(shape.extent, this.tooLarge)) return false;
     return shape.state === "open" ? shapes.fitsInTotal(shape) : dormant.openings.mayTake(shape.demand.size);
   }
 
   private mayOutlast(shape: Shape): boolean {
-    const { demand, count, members } = shape;
-    if (this.inTheWay.includes(shape)) return false;
-    if (members === undefined && !this.plan().mayHaveRoomFor(demand.size, count)) return false;
-    return demand.constrained || !this.coversOneInTheWay(demand.size, count);
+    if (this.inTheWay.has(shape)) return false;
+    if (shape.members === undefined && !this.plan().mayHaveRoomFor(shape.extent)) return false;
+    return !isPlain(shape) || !coversAny(shape.extent, this.tooMuch);
   }
 
-  /** `tryStart`'s own tests, for a task that needs nothing but room. */
-  private readonly mayStart = (size: Size, runMs: number): boolean =>
-    runMs <= this.windowMs() || (this.plan().mayHaveRoomFor(size, 1) && !this.coversOneInTheWay(size, 1));
-
-  /** Whether this is at least all that one of them needs, which could go to the same hosts. */
-  private coversOneInTheWay(size: Size, count: number): boolean {
-    return this.inTheWay.some(
-      (other) => other.count <= count && !other.demand.constrained && !other.members && fitsIn(other.demand.size, size),
-    );
-  }
+  /** `tryStart`'s own tests, for tasks that need nothing but room. */
+  private readonly mayStart = (extent: Size, runMs: number): boolean =>
+    this.plan().mayFitNow(extent) &&
+    !coversAny(extent, this.tooLarge) &&
+    (runMs <= this.windowMs() || (this.plan().mayHaveRoomFor(extent) && !coversAny(extent, this.tooMuch)));
 
   /** Below the largest number, so that a task of unknown length never ends in time. */
   private windowMs(): number {

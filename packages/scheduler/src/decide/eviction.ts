@@ -7,16 +7,34 @@ import type { Entry, Group } from "../state/model.js";
 
 const EVICTABLE: readonly TaskStatus[] = ["RUNNING", "ASSIGNED", "STARTING"];
 
+/** What the placed tasks offer in all, so that most searches that would find nobody need not look at every host. */
+interface Prospects {
+  readonly anyPreemptible: boolean;
+  readonly lowestPriority: number;
+  /** The paths of the queues that hold more than their guarantee. */
+  readonly borrowers: ReadonlySet<string>;
+}
+
+function prospectsOf({ placedSpecs, tree }: Cluster): Prospects {
+  const specs = [...placedSpecs.keys()];
+  return {
+    anyPreemptible: specs.some(({ preemptible }) => preemptible),
+    lowestPriority: specs.reduce((lowest, { priority }) => Math.min(lowest, priority), Infinity),
+    borrowers: new Set(tree.overGuarantee().map(({ path }) => path)),
+  };
+}
+
 /** Who may evict whom, and at what cost. It counts what each queue is already about to gain and lose. */
 export class EvictionRules {
   constructor(
     private readonly cluster: Cluster,
+    private readonly prospects = prospectsOf(cluster),
     private readonly gaining = new Map<string, Resources>(),
     private readonly losing = new Map<string, Resources>(),
   ) {}
 
   copy(): EvictionRules {
-    return new EvictionRules(this.cluster, new Map(this.gaining), new Map(this.losing));
+    return new EvictionRules(this.cluster, this.prospects, new Map(this.gaining), new Map(this.losing));
   }
 
   note(claimant: Entry, victims: readonly Entry[]): void {
@@ -35,6 +53,14 @@ export class EvictionRules {
     return settings.preemption!.guarantees && tree.withinGuarantee(group.job.app!, this.wantedWith(group));
   }
 
+  /** False only if the group may evict nobody. */
+  mayEvict({ spec }: Group, reclaims: boolean): boolean {
+    const { anyPreemptible, lowestPriority, borrowers } = this.prospects;
+    return (
+      spec.priority > lowestPriority || (anyPreemptible && (!spec.preemptible || (reclaims && borrowers.size > 0)))
+    );
+  }
+
   /** The pool's `cost` for one search. Preemptible tasks are cheapest, and then those of low priority. */
   costFor(group: Group, reclaims: boolean): (placement: Placement<Entry>) => number | undefined {
     const { job, spec } = group;
@@ -42,7 +68,7 @@ export class EvictionRules {
     const offeredHere = new Map<string, Resources>();
     const canSpare = (victim: Entry): boolean => {
       const { app, queue } = victim.job;
-      if (app === undefined || queue === job.queue) return false;
+      if (app === undefined || queue === job.queue || !this.prospects.borrowers.has(app.queue)) return false;
       if (victim.placement!.executor !== host) offeredHere.clear();
       host = victim.placement!.executor;
       const tasks = victim.task.spec.gang ? victim.stage.active : 1;

@@ -1,10 +1,11 @@
 import type { Hold } from "@schedkit/executor-selector";
+import { fitsIn } from "@schedkit/ordering-policy";
 import { jobPath } from "@schedkit/task-store";
 import type { Timer } from "../clock/clock.js";
 import type { Inbox } from "../loop/inbox.js";
 import type { Settings } from "../settings.js";
 import type { Cluster } from "../state/cluster.js";
-import type { Entry, Group } from "../state/model.js";
+import { type Entry, type Group, isPlain, type Shape } from "../state/model.js";
 import { EvictionRules } from "./eviction.js";
 import type { Pass } from "./pass.js";
 
@@ -19,6 +20,11 @@ interface Claim {
   readonly group: Group;
   readonly parts: readonly { readonly claimant: Entry; readonly hold: Hold<Entry>; readonly victims: Entry[] }[];
   readonly untilMs: number;
+}
+
+/** Whether room for one of the shape would also do for the other. */
+function needsAllOf(shape: Shape, other: Shape): boolean {
+  return isPlain(other) && isPlain(shape) && fitsIn(other.extent, shape.extent);
 }
 
 /** Evicts tasks for those that outrank them, and keeps the room for the latter. */
@@ -87,7 +93,7 @@ export class Preemptor {
     const { cluster } = this;
     const rules = new EvictionRules(cluster);
     for (const { parts } of this.claims) for (const { claimant, victims } of parts) rules.note(claimant, victims);
-    const fruitless = new Set<string>();
+    const fruitless = new Map<string, Shape[]>();
     const most = this.claims.length + MAX_CLAIMS_PER_SEARCH;
     for (const group of this.candidates()) {
       const { shape, spec, job } = group;
@@ -97,9 +103,13 @@ export class Preemptor {
         this.turnVersion = -1;
         continue;
       }
-      const kind = JSON.stringify([shape.key, job.queue, job.key.role, spec.priority, spec.preemptible]);
-      while (group.claims < group.size && this.claims.length < most && !fruitless.has(kind) && rules.allows(group)) {
-        if (!this.claim(group, rules, nowMs)) fruitless.add(kind);
+      const rank = JSON.stringify([job.queue, job.key.role, spec.priority, spec.preemptible]);
+      const failed = fruitless.get(rank) ?? [];
+      if (failed.some((other) => other === shape || needsAllOf(shape, other))) continue;
+      while (group.claims < group.size && this.claims.length < most && rules.allows(group)) {
+        if (this.claim(group, rules, nowMs)) continue;
+        fruitless.set(rank, [...failed, shape]);
+        break;
       }
     }
     if (this.turn.length === 0) this.searchedVersion = this.turnVersion;
@@ -128,6 +138,7 @@ export class Preemptor {
   private claim(group: Group, rules: EvictionRules, nowMs: number): boolean {
     const { pool } = this.cluster;
     const reclaims = rules.reclaims(group);
+    if (!rules.mayEvict(group, reclaims)) return false;
     const parts: Claim["parts"][number][] = [];
     const claim = { group, parts, untilMs: nowMs + this.settings.holdMs };
     const trial = rules.copy();

@@ -1,13 +1,26 @@
 import type { Executor, Placement } from "@schedkit/executor-selector";
-import { fitsIn, type Size } from "@schedkit/ordering-policy";
+import type { Size } from "@schedkit/ordering-policy";
 import type { Resources } from "@schedkit/task-store";
 import { amountOf } from "../resources.js";
 import type { Cluster } from "../state/cluster.js";
 import { UNKNOWN_END_MS } from "../state/forecast.js";
-import type { Demand, Entry, Shape } from "../state/model.js";
+import { type Demand, type Entry, mostThatFit, type Shape } from "../state/model.js";
 
 /** Keeps 0.3 / 0.1 from counting as 2. */
 const ROUNDING = 1e-9;
+
+function addTo(sum: number[], size: Size, times: number): void {
+  for (let index = 0; index < size.length; index++) sum[index]! += size[index]! * times;
+}
+
+/** Whether the tasks of a shape of this extent need no more than `total` between them. */
+function addsUpTo(extent: Size, total: Size): boolean {
+  for (let index = 1; index < extent.length; index++) {
+    const amount = extent[0]! * extent[index]!;
+    if (amount > 0 && amount * (1 - ROUNDING) > total[index - 1]! + ROUNDING) return false;
+  }
+  return true;
+}
 
 /**
  * EASY's promise to the first waiting job: when it can start at the latest, and how much room it leaves then.
@@ -20,6 +33,9 @@ export class Reservation {
   readonly possible: boolean;
   private spareSlots: number;
   private readonly demand: Demand;
+  /** By resource, in all: what is free now, and the most that can stay past `startMs`, if that is known. */
+  private readonly free: Size;
+  private readonly spare: Size | undefined;
   /** What hosts will have free at `startMs`, in the order of the job's needs. Null for one that does not suit it. */
   private readonly room = new Map<Executor<Entry>, number[] | null>();
 
@@ -45,9 +61,13 @@ export class Reservation {
     this.demand = demand;
     let slots = this.slotsNow(head);
     let startMs = nowMs;
+    this.free = cluster.demands.resourceNames.map((name) => cluster.pool.freeOf(name));
+    const spare = this.free.slice();
+    addTo(spare, demand.size, -count);
     for (const cohort of cluster.forecast!.soonestFirst(onlyHost)) {
       if (slots >= count && cohort.endMs > startMs) break;
       startMs = Math.max(startMs, cohort.endMs);
+      addTo(spare, cohort.demand.size, cohort.size);
       // A task of the same size frees exactly one slot, wherever it is.
       if (cohort.demand.key === demand.key && !demand.constrained && startMs < UNKNOWN_END_MS) {
         slots += cohort.size;
@@ -61,31 +81,39 @@ export class Reservation {
     this.startMs = startMs < UNKNOWN_END_MS ? startMs : Infinity;
     this.possible = slots >= count;
     this.spareSlots = slots - count;
+    if (onlyHost === undefined && head.members === undefined) this.spare = spare;
   }
 
-  /** False if so many tasks of this size, running past `startMs`, would delay the job wherever they were placed. */
-  mayHaveRoomFor(size: Size, count: number): boolean {
-    return count <= this.spareSlots || this.demand.constrained || !fitsIn(this.demand.size, size);
+  /** False if the cluster as a whole has too little free for a shape of this extent. */
+  mayFitNow(extent: Size): boolean {
+    return addsUpTo(extent, this.free);
   }
 
-  /** Whether these placements, which have been made, may stay past `startMs`. If so, they count from now on. */
-  admit(placements: readonly Placement<Entry>[]): boolean {
+  /** False if a shape of this extent, running past `startMs`, would delay the job wherever it were placed. */
+  mayHaveRoomFor(extent: Size): boolean {
+    if (this.spare !== undefined && !addsUpTo(extent, this.spare)) return false;
+    if (extent[0]! <= this.spareSlots || this.demand.constrained) return true;
+    return this.demand.size.some((amount, index) => amount > (extent[index + 1] ?? 0));
+  }
+
+  /** How many of these placements, which have been made, may stay past `startMs`. If all may, they count from now on. */
+  admit(placements: readonly Placement<Entry>[]): number {
     // The pool has already taken them off what is free, so a host that is new here starts without them.
     const unseen = new Set(placements.map(({ executor }) => executor).filter((host) => !this.room.has(host)));
     for (const { executor, resources } of placements) if (unseen.has(executor)) this.giveBack(executor, resources, 1);
     let lost = 0;
-    for (const { executor, resources } of placements) lost -= this.giveBack(executor, resources, -1);
-    if (lost <= this.spareSlots) {
-      this.spareSlots -= lost;
-      return true;
+    let harmless = 0;
+    for (const { executor, resources } of placements) {
+      lost -= this.giveBack(executor, resources, -1);
+      if (lost <= this.spareSlots) harmless++;
     }
-    for (const { executor, resources } of placements) this.giveBack(executor, resources, 1);
-    return false;
+    if (harmless === placements.length) this.spareSlots -= lost;
+    else for (const { executor, resources } of placements) this.giveBack(executor, resources, 1);
+    return harmless;
   }
 
-  private slotsNow({ count, refusal }: Shape): number {
-    let slots = count - 1;
-    for (const reason of refusal?.reasons ?? []) if (reason.kind === "gang") slots = Math.min(slots, reason.available);
+  private slotsNow(head: Shape): number {
+    let slots = mostThatFit(head);
     for (const [name, amount] of this.demand.needs) {
       slots = Math.min(slots, Math.floor(this.cluster.pool.freeOf(name) / amount + ROUNDING));
     }

@@ -1,6 +1,6 @@
 import type { Executor, ExecutorPool, Placement } from "@schedkit/executor-selector";
 import { QueueTree } from "@schedkit/ordering-policy";
-import { BySequence, type TaskRef } from "@schedkit/task-store";
+import { BySequence, type TaskRef, type TaskSpec } from "@schedkit/task-store";
 import { invalid } from "../checks.js";
 import type { Settings } from "../settings.js";
 import { Demands } from "./demands.js";
@@ -26,6 +26,8 @@ export class Cluster {
   /** Jobs that may have tasks that can never run. */
   readonly hopeless = new Set<Job>();
   placedCount = 0;
+  /** How many placed tasks have each spec. Kept only for preemption. */
+  readonly placedSpecs = new Map<TaskSpec, number>();
   /** Rises with every change that may call for a decision. */
   version = 0;
 
@@ -57,7 +59,7 @@ export class Cluster {
   seat(entry: Entry, placement: Placement<Entry>, startMs: number): void {
     placement.data = entry;
     entry.placement = placement;
-    this.placedCount++;
+    this.countPlaced(entry, 1);
     if (this.forecast === undefined) return;
     entry.startMs = startMs;
     this.forecast.add(entry);
@@ -70,7 +72,7 @@ export class Cluster {
     this.forecast?.remove(entry);
     if (entry.ports !== undefined) this.hosts.ports.release(host.id, entry.ports);
     entry.placement = entry.ports = undefined;
-    this.placedCount--;
+    this.countPlaced(entry, -1);
     placement.release();
     this.roomFreed(host, entry.demand.limited);
     if (entry.demand.constrained || isEndless(entry.task.spec)) this.shapes.obstacleRemoved();
@@ -80,5 +82,14 @@ export class Cluster {
   roomFreed(host: Executor<Entry>, limited: boolean): void {
     this.shapes.roomFreed(host, limited);
     this.version++;
+  }
+
+  private countPlaced(entry: Entry, change: 1 | -1): void {
+    this.placedCount += change;
+    if (this.settings.preemption === undefined) return;
+    const { spec } = entry.task;
+    const count = (this.placedSpecs.get(spec) ?? 0) + change;
+    if (count === 0) this.placedSpecs.delete(spec);
+    else this.placedSpecs.set(spec, count);
   }
 }

@@ -45,7 +45,7 @@ export class Dormant {
   index(group: Group): void {
     const { shape, spec } = group;
     if (!shape?.dormant || this.order !== "backfill") return;
-    group.indexed ??= this.indexOf(shape).add(group, shape.demand.size, expectedMs(spec));
+    group.indexed ??= this.indexOf(shape).add(group, shape.extent, expectedMs(spec));
   }
 
   /** Call before the group's shape changes, or changes its state. */
@@ -54,12 +54,11 @@ export class Dormant {
     group.indexed = undefined;
   }
 
-  /** The earliest group that may have room and passes the test. */
+  /** The earliest group that may have room and whose extent and run time pass the test. */
   firstToArrive(test: FitTest): Group | undefined {
     if (this.count === 0) return undefined;
-    const { rooms } = this.openings;
     const open = this.openGroups.first(test);
-    const refused = this.notNowGroups.first((size, ms) => fitsInAny(size, rooms) && test(size, ms));
+    const refused = this.firstRefusedFor(this.openings.rooms, test);
     return open === undefined || (refused !== undefined && arrivedFirst(refused, open)) ? refused : open;
   }
 
@@ -77,24 +76,25 @@ export class Dormant {
 
   /** After a pass that has started all that it could. */
   endRound(markOpen: (shape: Shape) => void): void {
-    const { notNowGroups, openings } = this;
+    const { openings } = this;
     if (openings.count === 0) return;
     if (this.order === "backfill") {
-      openings.keep((room) => notNowGroups.first((size) => fitsIn(size, room)) !== undefined);
+      openings.keep((room) => this.firstRefusedFor([room]) !== undefined);
       if (openings.count <= MAX_LASTING_OPENINGS) return;
       const { rooms } = openings;
-      const fits = (size: Size): boolean => fitsInAny(size, rooms);
-      for (let group = notNowGroups.first(fits); group; group = notNowGroups.first(fits)) markOpen(group.shape!);
+      for (let group = this.firstRefusedFor(rooms); group; group = this.firstRefusedFor(rooms)) markOpen(group.shape!);
     }
     openings.clear();
+  }
+
+  private firstRefusedFor(rooms: readonly Size[], test?: FitTest): Group | undefined {
+    const extents = rooms.map((room) => [1, ...room]);
+    return this.notNowGroups.first(
+      (extent, runMs) => extents.some((room) => fitsIn(extent, room)) && (test?.(extent, runMs) ?? true),
+    );
   }
 
   private indexOf({ state }: Shape): FirstFit<Group> {
     return state === "open" ? this.openGroups : this.notNowGroups;
   }
-}
-
-function fitsInAny(size: Size, rooms: readonly Size[]): boolean {
-  for (const room of rooms) if (fitsIn(size, room)) return true;
-  return false;
 }

@@ -181,6 +181,8 @@ export interface Shape {
   readonly key: string;
   readonly demand: Demand;
   readonly count: number;
+  /** `count`, and then its demand's `size`. */
+  readonly extent: Size;
   /** The members of a mixed gang. */
   readonly members: readonly Demand[] | undefined;
   readonly groups: WaitingList;
@@ -188,7 +190,7 @@ export interface Shape {
   state: "open" | "not-now" | "never";
   /** Releases do not open it. It is tried when one of its jobs is found by size, and stays as it is if that starts. */
   dormant: boolean;
-  /** False for one that needs more than room, or whose jobs cannot be found by its size. */
+  /** False for one that needs more than room, or whose jobs cannot be found by its extent. */
   mayGoDormant: boolean;
   /** How often room had come free when it was last refused. */
   refusedAt: number;
@@ -206,4 +208,15 @@ export interface Shape {
   feasibleAt: number;
   /** Its place in the list of shapes in its state. */
   index: number;
+}
+
+/** Whether its extent alone says where it fits. */
+export function isPlain({ demand, members }: Shape): boolean {
+  return !demand.constrained && members === undefined;
+}
+
+/** At most this many of a refused shape's tasks fit. */
+export function mostThatFit({ count, refusal }: Shape): number {
+  const gang = refusal?.reasons.find((reason) => reason.kind === "gang");
+  return Math.min(count - 1, gang?.available ?? count);
 }

@@ -1,7 +1,7 @@
 import type { Executor, ExecutorPool, Gang, Placement, Refusal } from "@schedkit/executor-selector";
 import type { QueueTree } from "@schedkit/ordering-policy";
 import type { Dormant } from "./dormant.js";
-import type { Entry, Group, Job, Shape } from "./model.js";
+import { type Entry, type Group, isPlain, type Job, type Shape } from "./model.js";
 import { ShapeLists } from "./shape-lists.js";
 import { WaitingList } from "./waiting-list.js";
 
@@ -14,6 +14,11 @@ const SLACK = 1 - 1e-9;
 
 function isIdle({ mode, utilisation, placementCount }: Executor): boolean {
   return mode === "active" && placementCount === 0 && utilisation === 0;
+}
+
+/** Only such a shape can stay dormant when refused, since what a single host has free tells whether it fits. */
+function waitsForOneHost({ mayGoDormant, count }: Shape): boolean {
+  return mayGoDormant && count === 1;
 }
 
 /** The hosts that something has happened to since the last round. */
@@ -93,6 +98,7 @@ export class Shapes {
         key,
         demand: first,
         count,
+        extent: [count, ...first.size],
         members,
         groups,
         state: "open",
@@ -112,7 +118,7 @@ export class Shapes {
     if (shape.groups.size === 0) {
       shape.refusal = undefined;
       shape.outOfReach = false;
-      shape.mayGoDormant = count === 1 && !demand.constrained;
+      shape.mayGoDormant = isPlain(shape);
       shape.openedInRound = -1;
       this.lists.add(shape, this.feasible(shape) ? "open" : "never");
     }
@@ -146,13 +152,6 @@ export class Shapes {
   /** Takes all the shapes that plainly do not fit out of the tree's order at once, which is cheaper than one by one. */
   parkTooLarge(): void {
     for (let index = this.open.length - 1; index >= 0; index--) this.parkIfTooLarge(this.open[index]!);
-  }
-
-  parkIfTooLarge(shape: Shape): boolean {
-    if (shape.feasibleAt !== this.hostsVersion || this.fitsInTotal(shape)) return false;
-    this.refuse(shape);
-    if (this.overtaking && !shape.dormant) this.tree.sleep(shape.key);
-    return true;
   }
 
   /** Reserves room for one of the shape, or parks the shape. */
@@ -303,8 +302,15 @@ export class Shapes {
     return [...pool].every(isIdle) ? { ...outcome, when: "never" } : outcome;
   }
 
+  private parkIfTooLarge(shape: Shape): boolean {
+    if (shape.feasibleAt !== this.hostsVersion || this.fitsInTotal(shape)) return false;
+    this.refuse(shape);
+    if (this.overtaking && !shape.dormant) this.tree.sleep(shape.key);
+    return true;
+  }
+
   private shelve(job: Job, wanted: readonly Shape[]): boolean {
-    if (!wanted.every(({ state, mayGoDormant }) => state === "not-now" && mayGoDormant)) return false;
+    if (!wanted.every((shape) => shape.state === "not-now" && waitsForOneHost(shape))) return false;
     if (!this.dormant.shelve(job, wanted)) return false;
     for (const shape of wanted) {
       if (shape.dormant) continue;
@@ -319,7 +325,7 @@ export class Shapes {
     shape.refusedAt = this.frees;
     this.dormant.openings.refused();
     const many = this.dormant.count > 0 || this.lists.notNow.length >= FEW_SHAPES;
-    if (shape.state !== "not-now") this.lists.move(shape, "not-now", many && shape.mayGoDormant);
+    if (shape.state !== "not-now") this.lists.move(shape, "not-now", many && waitsForOneHost(shape));
   }
 
   /** For a gang, this says only that some host could take a member. */
