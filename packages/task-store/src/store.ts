@@ -16,13 +16,13 @@ export interface TaskStoreOptions<Config = unknown> {
   readonly journal?: Journal<Config> | undefined;
   /** The clock for events and pruning. Default `Date.now`. */
   readonly now?: (() => number) | undefined;
-  /** The unique last part of task ids. Default `crypto.randomUUID`. */
+  /** The last part of task ids, which must never repeat. Default `crypto.randomUUID`. */
   readonly newId?: (() => string) | undefined;
   /** Recorded as the `scheduler` of each event. */
   readonly schedulerName?: string | undefined;
   /** Past this many writes waiting for the journal, another is refused as BUSY. Default 100,000. */
   readonly maxWaitingWrites?: number | undefined;
-  /** Builds each index at the first query that needs it, so that writes pay only for those in use. Default false. */
+  /** Keeps indexes only while reads need them, so that writes pay only for those in use. Default false. */
   readonly lazyIndexes?: boolean | undefined;
   /** Hears what a listener throws. Default `console.error`. */
   readonly onListenerError?: ((error: unknown) => void) | undefined;

@@ -196,7 +196,9 @@ export class Transaction<Config = unknown> extends Reader<Config> {
 
   #find(which: TaskRef<Config>, label: string): Task<Config> | undefined {
     if (typeof which === "string") return this.task(which);
-    return typeof which?.id === "string" ? this.view.latest(which) : invalid(label, "an id or a task's record", which);
+    return typeof which?.sequence === "number"
+      ? this.view.latest(which)
+      : invalid(label, "an id or a task's record", which);
   }
 
   #move(before: Task<Config>, status: TaskStatus, rule: Rule, options: TransitionOptions): TransitionResult<Config> {

@@ -144,11 +144,11 @@ export class Backfill {
 
   /** Below the largest number, so that a task of unknown length never ends in time. */
   private windowMs(): number {
-    return Math.min(this.plan().startMs - this.pass.tx.nowMs, Number.MAX_SAFE_INTEGER);
+    return Math.min(this.plan().startMs - this.pass.nowMs, Number.MAX_SAFE_INTEGER);
   }
 
   private plan(): Reservation {
-    this.reservation ??= Reservation.of(this.pass.cluster, this.head, this.pass.tx.nowMs);
+    this.reservation ??= Reservation.of(this.pass.cluster, this.head, this.pass.nowMs);
     return this.reservation;
   }
 }

@@ -10,6 +10,7 @@ const MAX_TASKS = 2048;
 
 /** The decisions of one transaction. */
 export class Pass {
+  readonly nowMs: number;
   /** The tasks taken from their groups, which go back if the commit fails. */
   taken: Entry[] = [];
   /** How many had been taken when the shapes that no longer fit were last parked. */
@@ -17,8 +18,10 @@ export class Pass {
 
   constructor(
     readonly cluster: Cluster,
-    readonly tx: Transaction,
-  ) {}
+    private readonly tx: Transaction,
+  ) {
+    this.nowMs = cluster.settings.clock.now();
+  }
 
   get full(): boolean {
     return this.taken.length >= MAX_TASKS;
@@ -70,7 +73,7 @@ export class Pass {
     const { spec } = task;
     const host = placement.executor.id;
     cluster.jobs.dequeue(entry, true);
-    cluster.seat(entry, placement, tx.nowMs);
+    cluster.seat(entry, placement, this.nowMs);
     this.taken = appended(this.taken, entry);
     if (spec.portNames?.length) entry.ports = hosts.ports.pick(host, spec.portNames);
     const agentId = hosts.agentIds.get(placement.executor);

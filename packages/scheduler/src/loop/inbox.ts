@@ -112,7 +112,10 @@ export class Inbox {
     for (const item of items) {
       try {
         if (typeof item === "function") item(tx);
-        else if (this.stageMove(tx, item)) ended = appended(ended, item.entry.task);
+        else {
+          const task = this.stageMove(tx, item);
+          if (task !== undefined && isTerminal(task.status)) ended = appended(ended, task);
+        }
       } catch (error) {
         this.settings.onError(error);
       }
@@ -120,13 +123,13 @@ export class Inbox {
     if (this.settings.history === "none" && ended.length > 0) tx.deleteTasks(ended);
   }
 
-  /** Says whether it ended the task. */
-  private stageMove(tx: Transaction, move: Move): boolean {
+  /** Gives the task's new record, if it has one. */
+  private stageMove(tx: Transaction, move: Move): Task | undefined {
     const { entry, status, message, result, onlyIf } = move;
     if (entry.unwrittenStart === move) entry.unwrittenStart = undefined;
     if (onlyIf !== undefined) {
       const task = tx.task(entry.task.id);
-      if (task === undefined || !onlyIf(task)) return false;
+      if (task === undefined || !onlyIf(task)) return undefined;
     }
     const flaps = this.flapped(move, tx) ? entry.flaps + 1 : 0;
     const throttle = flaps > this.settings.backoff.freeFlaps;
@@ -138,11 +141,11 @@ export class Inbox {
       if (result === undefined) throw error;
       return this.stageMove(tx, unstorable(move, error));
     }
-    if (!outcome.ok) return false;
+    if (!outcome.ok) return undefined;
     const { task, replacement } = outcome;
     if (replacement !== undefined) this.flapsById.set(replacement.id, flaps);
     else if (status === "FAILED" && entry.task.status !== "KILLING") this.cancelLaterStages(tx, entry);
-    return task !== undefined && isTerminal(task.status);
+    return task;
   }
 
   private flapped({ entry: { task }, status, reported }: Move, tx: Transaction): boolean {

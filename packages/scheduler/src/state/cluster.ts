@@ -47,9 +47,9 @@ export class Cluster {
 
   entryOf(which: TaskRef): Entry | undefined {
     if (typeof which !== "string") {
-      if (typeof which?.id !== "string") invalid("A task", "an id or a task's record", which);
+      if (typeof which?.sequence !== "number") invalid("A task", "an id or a task's record", which);
       const entry = this.entries.get(which.sequence);
-      return entry?.task.id === which.id ? entry : this.entryOf(which.id);
+      return entry?.task === which || entry?.task.id === which.id ? entry : this.entryOf(which.id);
     }
     const task = this.settings.store.task(which);
     return task && this.entries.get(task.sequence);

@@ -30,7 +30,8 @@ export async function play(
   const onError = (error: unknown): void => void errors.push(error);
   const clock = new VirtualClock(firstSubmitMs);
   const store = await TaskStore.open<number>({
-    now: clock.now,
+    // With a clock that stands still, all tasks share their events. Only a queue config can make their times matter.
+    now: setup.queueConfig === undefined ? () => firstSubmitMs : clock.now,
     newId: idEndings(scenario),
     lazyIndexes: true,
     onListenerError: onError,
@@ -43,7 +44,7 @@ export async function play(
     driver: jobs,
     hosts: scenario.pooled ? [{ name: "cluster", capacity: cluster.total }] : cluster.hosts(),
     history: "none",
-    timeouts: { startMs: Infinity },
+    timeouts: { startMs: Infinity, killMs: Infinity },
     backoff: { flapMs: 0 },
     onNeverFits(tasks, { message }) {
       const active = jobs.activeOf(tasks[0]!);

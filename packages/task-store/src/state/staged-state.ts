@@ -27,9 +27,10 @@ export class StagedState<Config> implements View<Config> {
   }
 
   /** The task with this record's id, as it is now. */
-  latest({ id, sequence }: Task<Config>): Task<Config> | undefined {
-    const task = this.#tasks.get(sequence);
-    return task?.id === id ? task : this.get("task", id);
+  latest(record: Task<Config>): Task<Config> | undefined {
+    const task = this.#tasks.get(record.sequence);
+    // Comparing ids would fetch their text from memory.
+    return task === record || task?.id === record.id ? task : this.get("task", record.id);
   }
 
   get<Kind extends RecordKind>(kind: Kind, key: string): Records<Config>[Kind] | undefined {
