@@ -119,6 +119,10 @@ describe("schedkit simulate", { timeout: 60_000 }, () => {
     expect((await simulate([example(name)])).output).toMatch(expected);
   });
 
+  test("names a mistyped policy before it reads the workload", async () => {
+    expect((await simulate([at("missing.swf"), "--policy", "lifo"])).errors).toMatch(/A policy must be one of/);
+  });
+
   test.each([
     [["--policy", "lifo"], /A policy must be one of fifo, .*"lifo"/],
     [["--nodes", "10,000"], /write a thousand as 1000/],

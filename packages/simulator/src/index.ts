@@ -1,6 +1,6 @@
 export { jobsCsv, slsJobRuntimeCsv } from "./export/csv.js";
 export { LIMITS } from "./limits.js";
-export type { Failures, NamedQueues, Progress, SimulateOptions } from "./options.js";
+export { checkOptions, type Failures, type NamedQueues, type Progress, type SimulateOptions } from "./options.js";
 export type { PolicyName, StrategyName } from "./plan/policies.js";
 export type {
   ExplainedJob,

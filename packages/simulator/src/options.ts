@@ -55,6 +55,7 @@ const KEYS = [
   ...["preemption", "failures", "seed", "onProgress"],
 ];
 
+/** Throws what `simulate` would for these options, for use before a large workload is read. */
 export function checkOptions(options: SimulateOptions): void {
   checkKeys("options", options, KEYS);
   const { nodeSize, queueBy, preemption = false, failures, seed, onProgress } = options;

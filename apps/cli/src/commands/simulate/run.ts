@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { setFlagsFromString } from "node:v8";
-import { type PolicyName, type SimulateOptions, type StrategyName, simulate } from "@schedkit/simulator";
+import { checkOptions, type PolicyName, type SimulateOptions, type StrategyName, simulate } from "@schedkit/simulator";
 import { UsageError } from "../../shared/failure.js";
 import { formatCount, Progress } from "../../shared/progress.js";
 import { inputsOf, openInput } from "../../shared/workload.js";
@@ -37,11 +37,9 @@ export async function run(path: string | undefined, flags: Flags): Promise<void>
   const inputs = [...inputsOf(path, flags), ...(flags.queues ?? [])];
   checkOutputs(flags, inputs, asksForSeveralRuns(flags));
   const files = flags.queues && (await readQueueFiles(flags.queues));
-  const workload = await openInput(path, flags);
-
   const limits = [...HEAP_GROWTH];
   let progress: Progress | undefined;
-  const simulation = await simulate(workload, {
+  const options: SimulateOptions = {
     ...{ nodeSize, queueBy },
     policies: flags.policy,
     strategies: flags.strategy,
@@ -58,7 +56,10 @@ export async function run(path: string | undefined, flags: Flags): Promise<void>
       progress ??= new Progress("Simulating jobs", jobsTotal);
       progress.update(jobsDone);
     },
-  }).finally(() => progress?.end());
+  };
+  checkOptions(options);
+  const workload = await openInput(path, flags);
+  const simulation = await simulate(workload, options).finally(() => progress?.end());
 
   const skipped = workload.skipped.map(({ reason, count }) => `Rows left out (${reason}): ${formatCount(count)}.`);
   const assumptions = [...simulation.assumptions, ...(files?.notes ?? [])];
