@@ -10,6 +10,11 @@ import type { Group } from "../../harness/suite.js";
 import { gangs, mapReduce, type Shape, taskCount } from "./specs.js";
 
 const MILLION: Shape = { jobs: 10_000, nodes: 10_000, maps: 90, reduces: 10, load: 0.9 };
+const LARGE_RUNS: [Shape, string][] = [
+  [MILLION, "fair"],
+  [MILLION, "easy"],
+  [{ ...MILLION, load: 1.5 }, "fair"],
+];
 const NASA_TRACE = "traces/NASA-iPSC-1993-3.1-cln.swf.gz";
 const NASA_JOBS = 18_066;
 const POLICIES = ["fifo", "fair", "fair-sbw", "drf", "fcfs", "easy"];
@@ -34,10 +39,10 @@ export const commands: Group = async (bench) => {
 
   try {
     const name = "schedkit simulate";
-    for (const policy of ["fair", "easy"]) {
-      const tasks = taskCount(MILLION);
-      const config = `tasks=${tasks} nodes=${MILLION.nodes} policy=${policy}`;
-      const runs = lazy(() => simulate(fileOf(mapReduce(MILLION)), policy, MILLION.jobs));
+    for (const [shape, policy] of LARGE_RUNS) {
+      const tasks = taskCount(shape);
+      const config = `tasks=${tasks} nodes=${shape.nodes} load=${shape.load} policy=${policy}`;
+      const runs = lazy(() => simulate(fileOf(mapReduce(shape)), policy, shape.jobs));
       await bench.rate({ name, config, minOpsPerSec: 100_000 }, async () =>
         (await runs()).map(({ seconds }) => tasks / seconds),
       );

@@ -11,18 +11,20 @@ export interface Shape {
   readonly reduces: number;
   /** The work that arrives, over what the cluster can do. */
   readonly load: number;
+  /** Memory is log-normal, so that nearly every stage has its own size of task. */
+  readonly manySizes?: boolean;
 }
 
 export const taskCount = ({ jobs, maps, reduces }: Shape): number => jobs * (maps + reduces);
 
 /** MapReduce jobs in ten queues, with Poisson arrivals, log-normal run times and three sizes of task. */
-export function mapReduce({ jobs, nodes, maps, reduces, load }: Shape): Spec {
+export function mapReduce({ jobs, nodes, maps, reduces, load, manySizes }: Shape): Spec {
   const group = (type: string, count: number): TaskGroup => ({
     type,
     count,
     time: { val: TASK_MS, std: TASK_MS / 2 },
     max_vcores: 1,
-    max_memory: { discrete: [512, 1024, 1536] },
+    max_memory: manySizes ? { val: 1024, std: 256 } : { discrete: [512, 1024, 1536] },
   });
   const jobsPerHour = (load * nodes * CORES_PER_NODE * 3_600_000) / (TASK_MS * (maps + reduces));
   return {
