@@ -1,5 +1,8 @@
 import { withRoomFor } from "./task-index.js";
 
+/** So few are closed with a block copy each, which is quicker than moving each row once. */
+const FEW_HOLES = 3;
+
 /**
  * Rows in the order of adding, so that "all of them" is one array copy. Removing leaves a hole, and closing the holes
  * moves rows, so each row also has a handle that stays the same.
@@ -59,19 +62,36 @@ export class Rows<Row> {
   }
 
   #closeHoles(): void {
-    const rows = this.#rows;
+    const first = this.#firstHole | 0;
+    if (this.#rows.length - this.#size <= FEW_HOLES) this.#cutOutHoles(first);
+    else this.#moveRowsUp(first);
     const handleAt = this.#handleAt;
     const positionOf = this.#positionOf;
-    let to = this.#firstHole | 0;
+    for (let position = first; position < this.#size; position++) positionOf[handleAt[position]!] = position;
+    this.#firstHole = Infinity;
+  }
+
+  #cutOutHoles(first: number): void {
+    const rows = this.#rows;
+    for (let hole = first; rows.length > this.#size; ) {
+      hole = rows.indexOf(undefined, hole);
+      this.#handleAt.copyWithin(hole, hole + 1, rows.length);
+      // The oldest row goes most often, and V8 can shift without moving the rest.
+      if (hole === 0) rows.shift();
+      else rows.splice(hole, 1);
+    }
+  }
+
+  #moveRowsUp(first: number): void {
+    const rows = this.#rows;
+    const handleAt = this.#handleAt;
+    let to = first;
     for (let from = to + 1; from < rows.length; from++) {
       const row = rows[from];
       if (row === undefined) continue;
-      const handle = handleAt[from]!;
       rows[to] = row;
-      handleAt[to] = handle;
-      positionOf[handle] = to++;
+      handleAt[to++] = handleAt[from]!;
     }
     rows.length = to;
-    this.#firstHole = Infinity;
   }
 }
