@@ -243,3 +243,33 @@ test("amounts may be as large as a number can count", async () => {
   clock.run();
   expect([starts, reason("huge")?.never]).toEqual([{ fits: [0, 0, 10] }, true]);
 });
+
+describe.each(["overtake", "strict", "backfill"] as const)("%s, with many sizes waiting", (order) => {
+  const SIZES = Array.from({ length: 30 }, (_, index) => 100 - index);
+
+  test.each(["memory", "__proto__"])("gives each its turn at %s, and the reason while it waits", async (name) => {
+    const hosts = [{ name: "h0", capacity: { [name]: 100 } }];
+    const { clock, submit, starts, reason } = await setUp({ order, hosts, queues: FIFO });
+    for (const size of SIZES) submit(`j${size}`, 10, 1, { resources: { [name]: size }, requestedMs: 10 });
+    clock.advance(55);
+    expect(reason("j94")?.message).toMatch(/94.*\b5\b/);
+    clock.run();
+    expect(SIZES.map((size) => starts[`j${size}`][0])).toEqual(SIZES.map((_, index) => 10 * index));
+  });
+
+  test("uses a host that comes, and finds out what can never run when one goes", async () => {
+    const never = [];
+    const { clock, store, submit, starts } = await setUp({
+      order,
+      hosts: [{ name: "large", capacity: { memory: 100 } }],
+      queues: FIFO,
+      onNeverFits: (tasks) => never.push(...tasks.map(({ spec }) => spec.resources.memory)),
+    });
+    for (const size of SIZES) submit(`j${size}`, 10, 1, { resources: { memory: size }, requestedMs: 10 });
+    clock.advance(5);
+    void store.write((tx) => [tx.setHost({ name: "small", capacity: { memory: 80 } }), tx.deleteHost("large")]);
+    clock.run();
+    expect(never.toSorted((a, b) => b - a)).toEqual(SIZES.slice(0, 20));
+    expect(SIZES.slice(20).map((size) => starts[`j${size}`][0])).toEqual([5, 15, 25, 35, 45, 55, 65, 75, 85, 95]);
+  });
+});

@@ -1,10 +1,8 @@
 import type { Executor, ExecutorPool, PreparedRequest } from "@schedkit/executor-selector";
 import { fitsIn, type Size } from "@schedkit/ordering-policy";
 import type { Resources } from "@schedkit/task-store";
+import { FEW_HOSTS } from "./changed.js";
 import type { Entry } from "./model.js";
-
-/** Up to this many hosts are measured again after each placement. More are, only once the pool has refused something. */
-const FEW_HOSTS = 8;
 
 /** Errs upwards by more than the pool or the tree rounds. */
 function generous(amount: number): number {
@@ -43,11 +41,7 @@ export class Openings {
 
   /** `rooms`, by name. */
   named(): Resources[] {
-    return this.rooms.map((room) => {
-      const resources: Record<string, number> = {};
-      for (let index = 0; index < room.length; index++) resources[this.resourceNames[index]!] = room[index]!;
-      return resources;
-    });
+    return this.rooms.map((room) => Object.fromEntries(room.map((amount, at) => [this.resourceNames[at]!, amount])));
   }
 
   /** True wherever the tree, given `named()`, finds that it fits. */
@@ -61,6 +55,7 @@ export class Openings {
     this.largest = undefined;
   }
 
+  /** Many hosts are measured again only once the pool has refused something. */
   placed(): void {
     if (this.hosts.length <= FEW_HOSTS) this.largest = undefined;
   }

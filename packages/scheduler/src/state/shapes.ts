@@ -1,12 +1,11 @@
 import type { Executor, ExecutorPool, Gang, Placement, Refusal } from "@schedkit/executor-selector";
 import type { QueueTree } from "@schedkit/ordering-policy";
+import { Changed } from "./changed.js";
 import type { Dormant } from "./dormant.js";
 import { type Entry, type Group, isPlain, type Job, type Shape } from "./model.js";
 import { ShapeLists } from "./shape-lists.js";
 import { WaitingList } from "./waiting-list.js";
 
-/** With more changed hosts than this, asking the pool afresh is cheaper than testing each. */
-const FEW_HOSTS = 8;
 /** Up to this many waiting shapes are each looked at after every release. */
 const FEW_SHAPES = 8;
 /** Allows for rounding, so that a sum is never wrongly found too large. */
@@ -19,22 +18,6 @@ function isIdle({ mode, utilisation, placementCount }: Executor): boolean {
 /** Only such a shape can stay dormant when refused, since what a single host has free tells whether it fits. */
 function waitsForOneHost({ mayGoDormant, count }: Shape): boolean {
   return mayGoDormant && count === 1;
-}
-
-/** The hosts that something has happened to since the last round. */
-class Changed<Host> {
-  readonly hosts: Host[] = [];
-  many = false;
-
-  add(host: Host): void {
-    if (this.hosts.length === FEW_HOSTS) this.many = true;
-    else if (!this.hosts.includes(host)) this.hosts.push(host);
-  }
-
-  clear(): void {
-    while (this.hosts.length > 0) this.hosts.pop();
-    this.many = false;
-  }
 }
 
 /** The shapes of all ready groups. One that the pool refuses is parked until a change that could help it. */
