@@ -240,7 +240,10 @@ export class Submissions implements Owner {
     if (spent.length === 0) return;
     this.spent = [];
     try {
-      await this.store.write((tx) => tx.deleteTasks(spent.filter((id) => isTerminal(tx.task(id)?.status ?? "INIT"))));
+      await this.store.write((tx) => {
+        const tasks = spent.map((id) => tx.task(id));
+        tx.deleteTasks(tasks.filter((task): task is Task => task !== undefined && isTerminal(task.status)));
+      });
     } catch (error) {
       // They stay in the store, and the next runner lists them as recovered.
       if (!(error instanceof StoreError && (error.code === "NOT_LEADER" || error.code === "CLOSED")))

@@ -22,7 +22,7 @@ function launchIfIdle(tx: Transaction<TaskConfig>, job: JobKey): Trigger {
 export function trigger(tx: Transaction<TaskConfig>, job: JobKey): Trigger {
   const outcome = launchIfIdle(tx, job);
   if (outcome !== "waiting") return outcome;
-  for (const { id } of activeTasks(tx, job)) tx.transition(id, "KILLING", { message: KILL_MESSAGE });
+  for (const task of activeTasks(tx, job)) tx.transition(task, "KILLING", { message: KILL_MESSAGE });
   // Tasks that were not placed yet are gone at once.
   return launchIfIdle(tx, job);
 }

@@ -39,8 +39,8 @@ export const jobWrites: Writes<"createJob" | "killTasks" | "restartShards" | "ad
     const message = reason ? `Killed by ${user}.\n${reason}` : `Killed by ${user}`;
     const query = { jobs: [job], instances: instanceFilter(instances), statuses: ACTIVE_STATUSES };
     let killed = 0;
-    for (const { id } of tx.tasks(query)) {
-      if (tx.transition(id, "KILLING", { message }).ok) killed++;
+    for (const task of tx.tasks(query)) {
+      if (tx.transition(task, "KILLING", { message }).ok) killed++;
     }
     return killed > 0 ? { changedJob: job } : { note: "No tasks to kill." };
   },

@@ -25,7 +25,7 @@ export const operatorWrites: Writes<"setQuota" | "forceTaskState" | "pruneTasks"
     // Unlike in a read, a limit of 0 is no task.
     const limit = query?.limit ?? undefined;
     if (limit !== undefined && limit < 0) refuse(`The limit may not be negative, but it is ${limit}.`);
-    tx.deleteTasks(tx.tasks({ ...filters, statuses, limit }).map(({ id }) => id));
+    tx.deleteTasks(tx.tasks({ ...filters, statuses, limit }));
     return DONE;
   },
 };
