@@ -81,7 +81,9 @@ export const slotSearch: Group = async (bench) => {
   const config = "tasks=1";
   const twinOf = { name, target: false } as const;
   const veto = "Insufficient: CPU,Insufficient: disk";
-  const spec = { ...TASK, preemptible: true, resources: { ...TASK.resources, memory: 1, disk: 200_000 } };
+  const resources = { ...TASK.resources, memory: 1, disk: 200_000 };
+  // Without the higher priority, the scheduler would know beforehand that no host has a victim.
+  const spec = { ...TASK, preemptible: true, priority: TASK.priority + 1, resources };
   await timeWaiting(
     bench,
     { ...base, config, tasks: 1, spec, veto },
