@@ -54,10 +54,6 @@ const TASK_FIELDS = new Set<keyof Task>([
 
 const withoutDots = (part: string): string => (part.includes(".") ? part.replaceAll(".", "-") : part);
 
-function idPrefix({ role, environment, name }: JobKey): string {
-  return `${withoutDots(role)}-${withoutDots(environment)}-${withoutDots(name)}-`;
-}
-
 function toPorts(ports: Task["ports"] | undefined): Task["ports"] {
   if (ports === undefined || ports === NO_PORTS) return NO_PORTS;
   const copy = toResources(ports, "ports");
@@ -116,17 +112,23 @@ export class TaskFactory<Config> {
     this.#options = options;
   }
 
-  /** PENDING tasks. Their ids differ by instance, so one UUID serves all. */
+  /** PENDING tasks. */
   createAll(template: Template<Config>, instances: readonly number[], nowMs: number): Task<Config>[] {
-    const prefix = idPrefix(template.job);
-    const suffix = `-${this.#options.newId()}`;
+    const idOf = this.#idsFor(template.job);
     const events = this.#append(NO_EVENTS, "PENDING", nowMs, undefined);
-    return instances.map((instance) => this.#create(prefix + instance + suffix, template, instance, events));
+    return instances.map((instance) => this.#create(idOf(instance), template, instance, events));
   }
 
   replace(task: Task<Config>, status: TaskStatus, nowMs: number): Task<Config> {
-    const id = `${idPrefix(task.job)}${task.instance}-${this.#options.newId()}`;
+    const id = this.#idsFor(task.job)(task.instance);
     return this.#create(id, task, task.instance, this.#append(NO_EVENTS, status, nowMs, undefined), task);
+  }
+
+  /** Gives the ids of one batch of a job's tasks. They differ by instance, so one UUID serves all. */
+  #idsFor({ role, environment, name }: JobKey): (instance: number) => string {
+    const prefix = `${withoutDots(role)}-${withoutDots(environment)}-${withoutDots(name)}-`;
+    const suffix = `-${this.#options.newId()}`;
+    return (instance) => prefix + instance + suffix;
   }
 
   #create(
