@@ -1,5 +1,6 @@
 import { ExecutorPool, spread } from "@schedkit/executor-selector";
 import {
+  checkAmount,
   checkBound,
   checkFunction,
   checkKeys,
@@ -25,6 +26,8 @@ export const SCHEDULING_KEYS = [
   "queues",
   "order",
   "depth",
+  "backfillIntervalMs",
+  "backfillWindowMs",
   "site",
   "siteJobOf",
   "strategy",
@@ -70,6 +73,17 @@ function toPreemption(preemption: SchedulerOptions["preemption"] = false): Setti
   const filled = fill("preemption", PREEMPTION, preemption === true ? {} : preemption);
   const { intervalMs } = filled;
   return intervalMs > 0 && intervalMs < Infinity ? filled : invalid("preemption.intervalMs", "above 0", intervalMs);
+}
+
+function toRounds(options: SchedulerOptions): Pick<Settings, "backfillIntervalMs" | "backfillWindowMs"> {
+  const { order, depth, backfillIntervalMs, backfillWindowMs } = options;
+  if ((backfillIntervalMs ?? backfillWindowMs) !== undefined && (order !== "conservative" || depth === Infinity)) {
+    throw new TypeError('backfillIntervalMs and backfillWindowMs need the order "conservative" and a finite depth');
+  }
+  return {
+    backfillIntervalMs: checkAmount(backfillIntervalMs ?? 0, "backfillIntervalMs"),
+    backfillWindowMs: checkBound(backfillWindowMs ?? Infinity, "backfillWindowMs"),
+  };
 }
 
 export function toOrder({ order }: SchedulerOptions): OrderPolicy {
@@ -118,6 +132,7 @@ export function toSettings(options: SchedulerOptions, runner?: RunnerHooks): Set
     hosts,
     queues,
     depth: depth === Infinity ? depth : checkPositiveCount(depth, "depth"),
+    ...toRounds(options),
     site,
     siteJobOf,
     strategy,

@@ -30,6 +30,16 @@ export interface SchedulingOptions<Config = unknown> {
    * is given a start time when it arrives, and later arrivals never postpone that.
    */
   readonly depth?: number | undefined;
+  /**
+   * The time between two rounds of `conservative` backfill, as Slurm's `bf_interval`. Between rounds, jobs start
+   * only from the front of the line, or of their partition. Default 0. It needs a finite `depth`.
+   */
+  readonly backfillIntervalMs?: number | undefined;
+  /**
+   * `conservative` keeps no room for a job that cannot start within this time, as with Slurm's `bf_window`. Default
+   * Infinity. It needs a finite `depth`.
+   */
+  readonly backfillWindowMs?: number | undefined;
   /** Slurm's multifactor priorities and limits. They say who is next, in place of the queue tree, whose limits still hold. */
   readonly site?: SitePolicy | undefined;
   /** Tells the `site` a task's account, partition and QOS. It must answer alike for equal tasks of one job. */

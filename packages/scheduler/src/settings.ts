@@ -63,6 +63,8 @@ export interface Settings {
   /** The one setting that can change. */
   queues: QueueTreeConfig | undefined;
   readonly depth: number;
+  readonly backfillIntervalMs: number;
+  readonly backfillWindowMs: number;
   readonly site: SitePolicy | undefined;
   readonly siteJobOf: (task: Task) => SiteJobDetails;
   readonly strategy: Strategy;

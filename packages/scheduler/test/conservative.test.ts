@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { hostsOf, setUp } from "./support.js";
 
 /** The textbook algorithm, on a table of the processors that are taken in each ms. Gives each job's start. */
-function modelStarts(jobs, cpus: number, depth: number) {
+function modelStarts(jobs, cpus: number, depth: number, { backfillIntervalMs = 0, backfillWindowMs = Infinity } = {}) {
   let arrivalMs = 0;
   const all = jobs.map((job) => {
     arrivalMs += job.gapMs;
@@ -17,11 +17,15 @@ function modelStarts(jobs, cpus: number, depth: number) {
     if (job.bookedMs !== undefined) take(-job.size, job.bookedMs, job.bookedMs + job.askedMs);
     job.bookedMs = undefined;
   };
+  let hasChanged = false;
   for (let nowMs = 0; all.some(({ startMs }) => startMs === Infinity); nowMs++) {
     const ended = all.filter(({ startMs, runMs }) => startMs + runMs === nowMs);
     for (const job of ended) take(-job.size, nowMs, nowMs + job.slackMs);
     const waiting = all.filter((job) => job.arrivalMs <= nowMs && job.startMs === Infinity);
-    if (depth < Infinity && ended.length === 0 && !all.some((job) => job.arrivalMs === nowMs)) continue;
+    const isChange = ended.length > 0 || all.some((job) => job.arrivalMs === nowMs);
+    const isRound = backfillIntervalMs === 0 || nowMs % backfillIntervalMs === 0;
+    if (depth < Infinity && !isChange && !(isRound && hasChanged)) continue;
+    hasChanged = !isRound;
     if (depth < Infinity) waiting.forEach(unbook);
     let passedOver = 0;
     for (const job of waiting) {
@@ -31,8 +35,9 @@ function modelStarts(jobs, cpus: number, depth: number) {
         while (taken.slice(job.bookedMs, job.bookedMs + job.askedMs).some((n) => n + job.size > cpus)) job.bookedMs++;
         take(job.size, job.bookedMs, job.bookedMs + job.askedMs);
       }
+      if (job.bookedMs >= nowMs + backfillWindowMs) unbook(job);
       if (job.bookedMs === nowMs) job.startMs = nowMs;
-      else if (++passedOver === depth) break;
+      else if (++passedOver === depth || !isRound) break;
     }
   }
   return all.map(({ startMs }) => startMs);
@@ -52,11 +57,16 @@ const modelJobs = fc.array(
 const conservative = (depth, options = {}) =>
   setUp({ order: "conservative", depth, queues: { policy: "fifo" }, ...options });
 
-test.each([1, 3, 500, Infinity])(
-  "at depth %d each job starts when a textbook model starts it",
-  async (depth) => {
+test.each([
+  ...[1, 3, 500, Infinity].map((depth) => [depth, {}]),
+  [500, { backfillIntervalMs: 5 }],
+  [500, { backfillWindowMs: 8 }],
+  [3, { backfillIntervalMs: 7, backfillWindowMs: 15 }],
+])(
+  "at depth %d with %o each job starts when a textbook model starts it",
+  async (depth, rounds) => {
     const property = fc.asyncProperty(modelJobs, async (jobs) => {
-      const { clock, submit, starts } = await conservative(depth, { hosts: hostsOf(1, 12) });
+      const { clock, submit, starts } = await conservative(depth, { hosts: hostsOf(1, 12), ...rounds });
       let arrivalMs = 0;
       jobs.forEach(({ gapMs, size, runMs, slackMs, gang }, index) => {
         const spec = { gang, resources: { cpu: gang ? 1 : size }, requestedMs: runMs + slackMs };
@@ -64,12 +74,21 @@ test.each([1, 3, 500, Infinity])(
         clock.at(arrivalMs, () => submit(`j${index}`, runMs, gang ? size : 1, spec), { late: true });
       });
       clock.run();
-      expect(jobs.map((_, index) => starts[`j${index}`]![0])).toEqual(modelStarts(jobs, 12, depth));
+      expect(jobs.map((_, index) => starts[`j${index}`]![0])).toEqual(modelStarts(jobs, 12, depth, rounds));
     });
     await fc.assert(property, { seed: 1, numRuns: 50 });
   },
   60_000,
 );
+
+test.each([
+  [{ order: "backfill", backfillIntervalMs: 1 }, 'need the order "conservative" and a finite depth'],
+  [{ depth: Infinity, backfillWindowMs: 1 }, 'need the order "conservative" and a finite depth'],
+  [{ backfillIntervalMs: Infinity }, "backfillIntervalMs must be a finite number"],
+  [{ backfillWindowMs: -1 }, "backfillWindowMs must be"],
+])("%o is refused", async (options, message) => {
+  await expect(conservative(500, options)).rejects.toThrow(message);
+});
 
 test("with true durations, no job on a mixed fleet starts later for those that arrive after it", async () => {
   const hosts = hostsOf(6, 4).map((host, at) => ({ ...host, capacity: { ...host.capacity, gpu: at < 3 ? 2 : 0 } }));

@@ -69,18 +69,36 @@ describe("a Slurm site", () => {
     ]);
   });
 
-  test("backfills by time limits, unless it has the built-in scheduler", async () => {
+  test("backfills by time limits, in its rounds and its window, unless it has the built-in scheduler", async () => {
     const jobs = [
       sized("first", 0, { cpu: 4 }, 100, { requestedMs: 100 * S }),
       sized("wide", 1, { cpu: 4 }, 10, { nodeCount: 2, requestedMs: 10 * S }),
       sized("unstated", 2, { cpu: 4 }, 10),
       sized("short", 3, { cpu: 4 }, 10, { requestedMs: 60 * S }),
     ];
-    const runs = await replay(jobs, site("backfill"), site("builtin", `${CONF}SchedulerType=sched/builtin`));
+    const runs = await replay(
+      jobs,
+      site("backfill"),
+      site("often", `${CONF}SchedulerParameters=bf_interval=2`),
+      site("near", `${CONF}SchedulerParameters=bf_window=1`),
+      site("builtin", `${CONF}SchedulerType=sched/builtin`),
+    );
     expect(runs.map((run) => Object.values(scheduleOf(run)).map(([start]) => start))).toEqual([
-      [0, 100, 110, 3],
+      [0, 100, 110, 30],
+      [0, 100, 110, 4],
+      [0, 100, 30, 110],
       [0, 100, 110, 110],
     ]);
+  });
+
+  test("starts the first job of a partition with free nodes without waiting for a round of backfill", async () => {
+    const jobs = [
+      sized("first", 0, { cpu: 4 }, 100, { nodeCount: 2 }),
+      sized("blocked", 1, { cpu: 4 }, 10),
+      sized("elsewhere", 2, { cpu: 4 }, 10, { partition: "gpu" }),
+    ];
+    const [run] = await replay(jobs, site("joined", `${CONF}PartitionName=all Nodes=c[1-2],g1`));
+    expect(scheduleOf(run)).toEqual({ first: [0, 100], blocked: [100, 110], elsewhere: [2, 12] });
   });
 
   test("gives whole nodes in an exclusive partition, and fills light nodes first", async () => {
@@ -100,12 +118,15 @@ describe("a Slurm site", () => {
       sized("fine", 0, { cpu: 1 }, 1),
     ];
     const slurm = [
-      site("s.conf", `${CONF}PreemptType=preempt/qos\nSchedulerParameters=bf_window=10080,bf_interval=30`),
+      site(
+        "s.conf",
+        `${CONF}PreemptType=preempt/qos\nSchedulerParameters=bf_window=10080,bf_resolution=600,sched_interval=60`,
+      ),
     ];
     const { runs, assumptions } = await simulate(workloadOf(jobs), { slurm });
     expect(runs[0]).toMatchObject({ finishedJobs: 1, neverFitJobs: 2, unsuitedJobs: 2 });
     expect(runs[0].partitions.find(({ name }) => name === "gone").nodes).toBe(0);
-    expect(assumptions).toContain("With s.conf, these Slurm settings have no effect here: PreemptType, bf_window.");
+    expect(assumptions).toContain("With s.conf, these Slurm settings have no effect here: PreemptType, bf_resolution.");
   });
 
   test("says which nodes, limits and QOS are left out", async () => {

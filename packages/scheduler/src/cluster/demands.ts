@@ -86,6 +86,7 @@ export class Demands {
         ...spec.constraints.map((constraint) => ("limit" in constraint ? constraint.limit : Infinity)),
       ),
       feasibleAt: -1,
+      shape: undefined,
     };
     if (this.byKey.size >= MAX_CACHED) this.byKey.clear();
     this.byKey.set(key, demand);

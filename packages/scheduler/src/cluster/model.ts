@@ -37,6 +37,8 @@ export interface Demand {
   readonly mostPerHost: number;
   /** `waiting/`'s: the version of the hosts at which some host was last seen to be able to take it. */
   feasibleAt: number;
+  /** The plan's view of it. */
+  shape: object | undefined;
 }
 
 /**
@@ -63,6 +65,8 @@ export class ActiveTask {
 
   /** Backfill's record of the tasks that are expected to end with it. */
   cohort: { readonly endMs: number } | undefined = undefined;
+  /** The plan's: until when it is expected to keep its room, and the timer for that. */
+  plannedRun: { readonly endMs: number; readonly lapse: Timer | undefined } | undefined = undefined;
 
   // The controllers'.
   heldBy: { whyHeld(task: ActiveTask): PendingReason } | undefined = undefined;

@@ -28,17 +28,15 @@ class Refused implements Standing {
 /** Of a candidate in the site's queue. */
 class Queued implements Standing {
   readonly never = false;
-  readonly queued: SiteJob & { readonly standing: Queued };
-  readonly job: ResolvedJob;
+  readonly job: ResolvedJob & { readonly standing: Queued };
 
   constructor(
     readonly candidate: Candidate,
-    described: SiteJob,
+    readonly described: SiteJob,
     private readonly policy: SitePolicy,
     private readonly onEased: () => void,
   ) {
-    this.job = policy.site.resolve(described);
-    this.queued = Object.assign(described, { standing: this });
+    this.job = Object.assign(policy.site.resolve(described), { standing: this });
   }
 
   get isHeld(): boolean {
@@ -55,7 +53,7 @@ class Queued implements Standing {
 
 /** The candidates in the order of a site's priorities, which takes the place of the queue tree's. */
 export class SiteOrder {
-  private readonly queue: MultifactorQueue<Queued["queued"]>;
+  private readonly queue: MultifactorQueue<Queued["job"]>;
   private readonly jobs: SiteJobs;
 
   /** `onEased` is called when a limit that has held a candidate may allow it. */
@@ -70,11 +68,11 @@ export class SiteOrder {
 
   add(candidate: Candidate): void {
     candidate.standing = this.standingOf(candidate);
-    if (candidate.standing instanceof Queued) this.queue.add(candidate.standing.queued);
+    if (candidate.standing instanceof Queued) this.queue.add(candidate.standing.job);
   }
 
   remove({ standing }: Candidate): void {
-    if (standing instanceof Queued) this.queue.remove(standing.queued);
+    if (standing instanceof Queued) this.queue.remove(standing.job);
   }
 
   /** Call before the candidate's next task or its gang is placed. */
@@ -82,15 +80,15 @@ export class SiteOrder {
     if (!(standing instanceof Queued) || group.first === undefined) return;
     const { count } = requestClass.request;
     // The site knows jobs by identity, so each task of a group needs its own.
-    const job = count === group.size ? standing.job : this.policy.site.resolve(standing.queued);
+    const job = count === group.size ? standing.job : this.policy.site.resolve(standing.described);
     this.jobs.start(group.first, job, count);
   }
 
   /**
    * Visits those that no limit holds, best first, until `visit` returns false. If it returns `"skip-alike"`, it hears
-   * of no more with the same request from the same user.
+   * of no more with the same request from the same user, and with `"skip-partition"` of no more in that partition.
    */
-  walk(visit: (candidate: Candidate) => boolean | "skip-alike"): void {
+  walk(visit: (candidate: Candidate) => boolean | "skip-alike" | "skip-partition"): void {
     const walk = this.queue.walk(dateOf(this.cluster.settings.clock));
     for (let job = walk.next(); job !== undefined; job = walk.next()) {
       const { standing } = job;
@@ -100,6 +98,7 @@ export class SiteOrder {
         const outcome = visit(candidate);
         if (outcome === false) return;
         if (outcome === "skip-alike") walk.skipAlike();
+        else if (outcome === "skip-partition") walk.skipPartition();
       }
     }
   }

@@ -170,15 +170,18 @@ export class Waiting {
     this.classes.keepOutOfIndex(requestClass);
   }
 
-  /** Visits the request of each job that is not parked, in the tree's order, until `visit` returns false. */
-  walkInQueueOrder(visit: (candidate: Candidate) => boolean): void {
+  /**
+   * Visits the request of each job that is not parked, in the tree's order, until `visit` returns false. Without a site,
+   * all jobs are in one partition.
+   */
+  walkInQueueOrder(visit: (candidate: Candidate) => boolean | "skip-partition"): void {
     if (this.siteOrder !== undefined) {
       this.siteOrder.walk((candidate) => (candidate.neverFits ? "skip-alike" : visit(candidate)));
       return;
     }
     this.tree.walk(({ data: { offered } }) => {
       const candidate = offered && Candidate.of(offered);
-      return candidate === undefined || visit(candidate);
+      return candidate === undefined || visit(candidate) === true;
     });
   }
 

@@ -98,8 +98,8 @@ export function planScenario(choice: Choice, trial: Trial, options: RunOptions, 
   const { survey, seed } = trial;
   const [preemption, failures] = [preemptionOf(options), failuresOf(options)];
   const cluster = new Cluster(choice.pattern, nodes, survey, config !== undefined, !site.slurm);
-  const slurm = site.slurm && new SlurmRules(site.slurm, cluster);
   const { master, depth } = options;
+  const slurm = site.slurm && new SlurmRules(site.slurm, cluster, depth);
   const hasMasters = master !== undefined || survey.hasMasters;
   const queuePlan = planQueues(config, cluster, survey, hasMasters, assume);
   const rules = rulesFor(choice, cluster);

@@ -71,9 +71,7 @@ export function explainSlurm(source: string, site: SlurmSite, survey: Survey, as
     assume(`In ${source}, AccountingStorageEnforce lacks "limits", so no limit of an account, user or QOS applies.`);
   }
   const unused = Object.entries({
-    bf_window: unlessDefault(scheduling.backfillWindowMs, 86_400_000),
     bf_resolution: unlessDefault(scheduling.backfillResolutionMs, 60_000),
-    bf_interval: scheduling.backfill ? unlessDefault(scheduling.backfillIntervalMs, 30_000) : undefined,
     sched_interval: unlessDefault(scheduling.intervalMs, 60_000),
     default_queue_depth: unlessDefault(scheduling.queueDepth, 100),
     bf_max_job_user: scheduling.backfillDepthPerUser,

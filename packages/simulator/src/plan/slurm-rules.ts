@@ -15,7 +15,10 @@ export function siteJobOf({ job, submitMs, eligibleMs }: ActiveJob): SiteJobDeta
 /** What a Slurm site makes of the jobs of one run. */
 export class SlurmRules {
   /** For the policy `slurm`. The schedulers of all pools share it. */
-  readonly scheduling: Pick<SchedulingOptions, "site" | "order" | "depth" | "queues">;
+  readonly scheduling: Pick<
+    SchedulingOptions,
+    "site" | "order" | "depth" | "queues" | "backfillIntervalMs" | "backfillWindowMs"
+  >;
   readonly #policy: SitePolicy;
   readonly #partitions: ReadonlyMap<string | undefined, SlurmPartition>;
   readonly #billingWeights: ReadonlyMap<string | undefined, Resources | undefined>;
@@ -23,13 +26,20 @@ export class SlurmRules {
   constructor(
     { config, partitions, scheduling }: SlurmSite,
     private readonly cluster: Cluster,
+    depth = scheduling.backfillDepth,
   ) {
     // A user who has left is missing from today's dump, but their jobs did run.
     this.#policy = new SitePolicy({ ...config, enforce: { ...config.enforce, associations: false } });
     this.#partitions = new Map(partitions.map((partition) => [partition.name, partition]));
     this.#billingWeights = new Map(config.partitions.map(({ name, billingWeights }) => [name, billingWeights]));
-    const order = scheduling.backfill ? "conservative" : "strict";
-    this.scheduling = { site: this.#policy, order, depth: scheduling.backfillDepth, queues: undefined };
+    const { backfill, backfillIntervalMs, backfillWindowMs } = scheduling;
+    this.scheduling = {
+      site: this.#policy,
+      order: backfill ? "conservative" : "strict",
+      depth,
+      queues: undefined,
+      ...(backfill && depth < Infinity && { backfillIntervalMs, backfillWindowMs }),
+    };
   }
 
   /** The job with the site's default account, partition, time limit and memory, and with whole nodes if it must. */

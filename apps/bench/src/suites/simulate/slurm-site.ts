@@ -12,6 +12,7 @@ const LIMITS_IN_HOURS = [0.5, 1, 2, 4, 8, 12, 24, 48];
 
 export const SLURM_CONF = `ClusterName=bench
 SchedulerType=sched/backfill
+SchedulerParameters=bf_window=2880
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
 GresTypes=gpu

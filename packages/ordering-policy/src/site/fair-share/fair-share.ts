@@ -42,6 +42,7 @@ export class FairShare {
   private nowMs = -Infinity;
   private recalculatedMs = -Infinity;
   private factorsAreStale = true;
+  private targetsAreStale = true;
 
   constructor(readonly site: Site) {
     this.config = site.config.fairShare ?? {};
@@ -142,14 +143,18 @@ export class FairShare {
       if (node.isUser) this.users.push(node);
     }
     this.factorsAreStale = true;
+    this.targetsAreStale = true;
+  }
+
+  private calculateTargets(): void {
+    for (const node of this.nodes) if (node.parent) node.target = node.parent.target * node.levelShare;
+    this.targetsAreStale = false;
   }
 
   private calculateFactors(): void {
     const { nodes } = this;
-    for (const node of nodes) {
-      if (!node.isUser) node.usage = 0;
-      if (node.parent) node.target = node.parent.target * node.levelShare;
-    }
+    if (this.targetsAreStale) this.calculateTargets();
+    for (const node of nodes) if (!node.isUser) node.usage = 0;
     for (let index = nodes.length - 1; index > 0; index--) {
       const { account, usage } = nodes[index]!;
       if (account) account.usage += usage;

@@ -1,6 +1,28 @@
-import type { OrderPolicy } from "../order.js";
+import type { OrderPolicy, Place } from "../order.js";
+import type { Planning } from "../plan/start.js";
 import { FreshPlan } from "./fresh-plan.js";
 import { KeptPlan } from "./kept-plan.js";
+
+function nextMultiple(fromMs: number, intervalMs: number): number {
+  return intervalMs === 0 ? fromMs : Math.ceil(fromMs / intervalMs) * intervalMs;
+}
+
+/** As in Slurm: the front of each partition is tried at every change, and the jobs behind it only in a round. */
+function inRounds(planning: Planning): Place {
+  const { depth, backfillIntervalMs } = planning.cluster.settings;
+  /** The round that changes so far are waiting for. */
+  let dueMs = Infinity;
+  return (pass) => {
+    const { nowMs } = pass;
+    const roundMs = Math.min(dueMs, nextMultiple(nowMs, backfillIntervalMs));
+    dueMs = Infinity;
+    if (!planning.plan.hasReservations(nowMs) && pass.startInOrder() === undefined && !pass.full) return;
+    if (!pass.full) new FreshPlan(planning, pass, depth, depth).run(nowMs >= roundMs ? "all" : "fronts");
+    if (nowMs >= roundMs && !pass.full) return;
+    dueMs = roundMs;
+    pass.againAtMs = Math.min(pass.againAtMs, roundMs);
+  };
+}
 
 /** Conservative backfill: a job goes ahead only if that delays no job before it. */
 export const conservative: OrderPolicy = {
@@ -10,13 +32,7 @@ export const conservative: OrderPolicy = {
   usesRunTimes: true,
   create(cluster, waiting, plan) {
     const planning = { cluster, waiting, plan };
-    const { depth } = cluster.settings;
-    if (depth < Infinity) {
-      return (pass) => {
-        const needsPlan = plan.hasReservations(pass.nowMs) || pass.startInOrder() !== undefined;
-        if (needsPlan) new FreshPlan(planning, pass, depth, depth).run();
-      };
-    }
+    if (cluster.settings.depth < Infinity) return inRounds(planning);
     const kept = new KeptPlan(planning);
     return (pass) => kept.place(pass);
   },

@@ -3,12 +3,13 @@ import type { Pass } from "../pass.js";
 import type { Booking } from "../plan/plan.js";
 import type { HostSet } from "../plan/shapes.js";
 import { type Planning, runMsOf, startAsPlanned } from "../plan/start.js";
-import { askPool, plannedStarts, takeTurns } from "./line.js";
+import { askPool, plannedStarts, type Reach, takeTurns } from "./line.js";
 
 /** A start that has to wait, and that later jobs must not delay. */
 interface Turn {
   readonly candidate: Candidate;
-  readonly hosts: readonly HostSet[];
+  /** Worked out when a later job first has room. */
+  hosts: readonly HostSet[] | undefined;
   /** It is known not to start before this. Infinity once it is booked. */
   notBeforeMs: number;
 }
@@ -27,6 +28,8 @@ export class FreshPlan {
   private readonly bookings: Booking[] = [];
   /** For each class that has found no room now, its shortest run time that has. Room only shrinks within a pass. */
   private readonly tooLongMs = new Map<RequestClass, number>();
+  /** No room is kept for a start from this time on. */
+  private readonly windowEndMs: number;
   private passedOver = 0;
 
   /** Of the jobs that have to wait, `depth` are looked at, and the first `protectedJobs` must not be delayed. */
@@ -35,27 +38,27 @@ export class FreshPlan {
     private readonly pass: Pass,
     private readonly depth: number,
     private readonly protectedJobs: number,
-  ) {}
+  ) {
+    this.windowEndMs = pass.nowMs + planning.cluster.settings.backfillWindowMs;
+  }
 
-  run(): void {
+  run(reach: Reach = "all"): void {
     const { planning, pass } = this;
     planning.plan.catchUp(pass.nowMs);
     try {
-      takeTurns(planning, pass, (candidate) => this.consider(candidate));
+      takeTurns(planning, pass, (candidate) => this.consider(candidate), reach);
     } finally {
-      for (const booking of this.bookings) planning.plan.cancel(booking);
+      for (const booking of this.bookings) planning.plan.take(booking, -1);
     }
   }
 
   private consider(candidate: Candidate): "started" | "waits" | "last" {
     const { planning, pass, turns } = this;
     const { requestClass } = candidate;
-    const { demand, members } = requestClass.request;
-    const hosts = members?.map((each) => planning.plan.shapeOf(each).hosts) ?? [planning.plan.shapeOf(demand).hosts];
     const runMs = runMsOf(candidate);
     const mayStart =
       planning.waiting.mayFit(requestClass) && !(runMs >= (this.tooLongMs.get(requestClass) ?? Number.NaN));
-    const room = mayStart ? this.findRoom(candidate, hosts, turns.length, pass.nowMs, pass.nowMs) : undefined;
+    const room = mayStart ? this.findRoom(candidate, turns.length, pass.nowMs, pass.nowMs) : undefined;
     if (mayStart && room === undefined) this.tooLongMs.set(requestClass, runMs);
     if (room !== undefined && startAsPlanned(planning, pass, candidate, room)) return "started";
     if (this.passedOver === 0 || this.protectedJobs === 0) askPool(planning, candidate);
@@ -63,33 +66,37 @@ export class FreshPlan {
     // Keeping room would not help a job that the pool has refused in spite of it.
     if (room === undefined && this.passedOver < this.protectedJobs) {
       for (let left = plannedStarts(candidate); left > 0; left--)
-        turns.push({ candidate, hosts, notBeforeMs: pass.nowMs });
+        turns.push({ candidate, hosts: undefined, notBeforeMs: pass.nowMs });
     }
     return ++this.passedOver < this.depth && planning.waiting.anyMayFit() ? "waits" : "last";
   }
 
   /** The first room that is left for it by the turns before `position`. */
-  private findRoom(
-    candidate: Candidate,
-    hosts: readonly HostSet[],
-    position: number,
-    fromMs: number,
-    beforeMs: number,
-  ): Booking | undefined {
+  private findRoom(candidate: Candidate, position: number, fromMs: number, beforeMs: number): Booking | undefined {
     const { plan } = this.planning;
     const { request } = candidate.requestClass;
     const runMs = runMsOf(candidate);
     let room = plan.find(request, runMs, fromMs, beforeMs);
+    if (room === undefined || position === 0) return room;
+    const hosts = this.hostsOf(candidate);
     for (let earlier = 0; room !== undefined && earlier < position; earlier++) {
       const turn = this.turns[earlier]!;
-      if (turn.notBeforeMs >= room.endMs || !shareHosts(hosts, turn.hosts)) continue;
-      if (!this.bookIfBefore(earlier, room.endMs) || plan.allows(room)) continue;
-      const { startMs } = room;
+      const untilMs = Math.min(room.endMs, this.windowEndMs);
+      if (turn.notBeforeMs >= untilMs) continue;
+      turn.hosts ??= this.hostsOf(turn.candidate);
+      if (!shareHosts(hosts, turn.hosts)) continue;
+      if (!this.bookIfBefore(earlier, untilMs) || plan.allows(room)) continue;
+      const { startMs }: Booking = room;
       room = plan.find(request, runMs, startMs, beforeMs);
       // Room that ends later may be wanted by turns that have been passed.
       if (room?.startMs !== startMs) earlier = -1;
     }
     return room;
+  }
+
+  private hostsOf({ requestClass }: Candidate): HostSet[] {
+    const { demand, members = [demand] } = requestClass.request;
+    return members.map((each) => this.planning.plan.shapeOf(each).hosts);
   }
 
   /** The turns that follow with the same request and no shorter a run time, as those of an array do, start no sooner. */
@@ -106,11 +113,11 @@ export class FreshPlan {
 
   private bookIfBefore(position: number, beforeMs: number): boolean {
     const turn = this.turns[position]!;
-    const room = this.findRoom(turn.candidate, turn.hosts, position, turn.notBeforeMs, beforeMs);
+    const room = this.findRoom(turn.candidate, position, turn.notBeforeMs, beforeMs);
     this.postponeLike(position, room?.startMs ?? beforeMs);
     turn.notBeforeMs = room === undefined ? beforeMs : Infinity;
     if (room === undefined) return false;
-    this.planning.plan.book(room);
+    this.planning.plan.take(room, 1);
     this.bookings.push(room);
     return true;
   }

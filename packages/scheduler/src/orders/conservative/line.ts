@@ -5,6 +5,9 @@ import type { Planning } from "../plan/start.js";
 /** Of a job's equal tasks that start one by one, so many have room booked. */
 const MAX_BOOKED_TASKS = 20;
 
+/** With `fronts`, a candidate that has to wait is the last of its partition to get a turn. */
+export type Reach = "all" | "fronts";
+
 /** How many starts of a candidate are planned. */
 export function plannedStarts({ group }: Candidate): number {
   return group.spec.gang ? 1 : Math.min(group.size, MAX_BOOKED_TASKS);
@@ -18,27 +21,34 @@ export function takeTurns(
   { cluster, waiting, plan }: Planning,
   pass: Pass,
   turn: (candidate: Candidate) => "started" | "waits" | "last",
+  reach: Reach = "all",
 ): void {
   const waits = new Set<Candidate>();
   let again = true;
-  const visit = ({ group: offered }: Candidate): boolean => {
+  const visit = ({ group: offered }: Candidate): boolean | "skip-partition" => {
     const { job } = offered;
+    let isWaiting = false;
     for (const group of job.groups) {
       const candidate = Candidate.of(group);
-      if (candidate === undefined || candidate.neverFits || waits.has(candidate)) continue;
+      if (candidate === undefined || candidate.neverFits) continue;
+      if (waits.has(candidate)) {
+        isWaiting = true;
+        continue;
+      }
       // Those that were promised room start by that.
       if (group.spec.reserve) continue;
       if (group !== offered && !cluster.allows(group, candidate.app)) continue;
       if (plan.limits.wouldBreakPromise(group, pass.nowMs)) continue;
       const outcome = turn(candidate);
       if (outcome === "last" || pass.full) return false;
-      if (outcome === "waits") waits.add(candidate);
-      else {
+      if (outcome === "started") {
         again = job.offered !== undefined;
         return !again;
       }
+      waits.add(candidate);
+      isWaiting ||= !candidate.neverFits;
     }
-    return true;
+    return reach === "fronts" && isWaiting ? "skip-partition" : true;
   };
   while (again) {
     again = false;

@@ -1,11 +1,4 @@
-import type { Timeline } from "./timeline.js";
-
-// The fields of a row. The first stretch in which the host is idle, and when the next one begins.
-const IDLE_FROM = 0;
-const IDLE_TO = 1;
-const IDLE_AGAIN = 2;
-/** For each resource, the most that is ever free outside those stretches. */
-const MOST_FREE = 3;
+import { IDLE_AGAIN, IDLE_FROM, IDLE_TO, MOST_FREE, type Timeline } from "./timeline.js";
 
 /**
  * A few numbers about each timeline, side by side in one array, which rule most hosts out of a search. Asking each
@@ -81,14 +74,8 @@ export class Outlook {
   private refresh(): void {
     const { rows, width, stale } = this;
     for (let timeline = stale.pop(); timeline !== undefined; timeline = stale.pop()) {
-      const row = timeline.index * width;
       this.isStale[timeline.index] = 0;
-      const first = timeline.nextIdleStep(0);
-      rows[row + IDLE_FROM] = timeline.startOf(first);
-      rows[row + IDLE_TO] = timeline.startOf(first + 1);
-      rows[row + IDLE_AGAIN] = timeline.startOf(timeline.nextIdleStep(first + 1));
-      for (let field = MOST_FREE; field < width; field++)
-        rows[row + field] = timeline.mostFreeWhileUsed(field - MOST_FREE);
+      timeline.summarise(rows, timeline.index * width);
     }
   }
 }

@@ -1,5 +1,4 @@
 import type { Placement } from "@schedkit/executor-selector";
-import type { Timer } from "../../clock/clock.js";
 import { TimerQueue } from "../../clock/timer-queue.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { type ActiveTask, type Demand, expectedMs, isEndless, type PoolHost } from "../../cluster/model.js";
@@ -40,12 +39,6 @@ export interface Booking {
   readonly seats: readonly Seat[];
 }
 
-interface Run {
-  readonly placement: Placement<ActiveTask>;
-  readonly endMs: number;
-  lapse: Timer | undefined;
-}
-
 /** What each host will have free from now on, given the tasks that run and the room that is booked. */
 export class Plan {
   /** Rises whenever room comes free sooner than was planned. */
@@ -58,7 +51,6 @@ export class Plan {
   private timelines = new Map<PoolHost, Timeline>();
   private shapes: Shapes;
   private search = new Search([], new Outlook(0, 0));
-  private readonly runs = new Map<ActiveTask, Run>();
   private lapses = new TimerQueue<ActiveTask>();
   private lapsesSet = 0;
   private readonly bookings = new Set<Booking>();
@@ -77,8 +69,8 @@ export class Plan {
       placed: (task, placement) => {
         if (this.isCurrent) this.addRun(task, placement, clock.now());
       },
-      released: (task) => {
-        if (this.isCurrent && this.removeRun(task) > clock.now()) this.gains++;
+      released: (task, placement) => {
+        if (this.isCurrent && this.removeRun(task, placement) > clock.now()) this.gains++;
       },
       hostChanged: () => {
         this.current = false;
@@ -91,10 +83,8 @@ export class Plan {
     if (!this.isCurrent || Math.abs(this.windows.dateOffsetMs - this.dateOffsetMs) > CLOCK_STEP_MS) this.rebuild(nowMs);
     while (this.lapses.size > 0 && this.lapses.firstMs <= nowMs) {
       const task = this.lapses.takeFirst();
-      const run = this.runs.get(task)!;
-      run.lapse = undefined;
-      this.removeRun(task);
-      this.addRun(task, run.placement, nowMs);
+      this.removeRun(task, task.placement!);
+      this.addRun(task, task.placement!, nowMs);
     }
   }
 
@@ -121,6 +111,11 @@ export class Plan {
   book(booking: Booking): void {
     this.bookings.add(booking);
     this.take(booking, 1);
+  }
+
+  /** Takes room (1) or gives it back (-1) without keeping the booking. It must be given back within the pass. */
+  take({ startMs, endMs, seats }: Booking, sign: 1 | -1): void {
+    if (this.isCurrent) for (const seat of seats) this.takeSeat(seat, sign, startMs, endMs);
   }
 
   /** Books room that has been promised, unless it is booked already. */
@@ -211,7 +206,6 @@ export class Plan {
     this.resourceCount = resourceNames.length;
     this.current = true;
     this.dateOffsetMs = this.windows.dateOffsetMs;
-    this.runs.clear();
     this.lapses = new TimerQueue();
     for (const task of cluster.tasks()) if (task.placement !== undefined) this.addRun(task, task.placement, nowMs);
     for (const booking of this.bookings) {
@@ -230,23 +224,18 @@ export class Plan {
       this.losses++;
     }
     const lapse = endMs < UNKNOWN_END_MS ? this.lapses.add(endMs, this.lapsesSet++, task) : undefined;
-    this.runs.set(task, { placement, endMs, lapse });
+    task.plannedRun = { endMs, lapse };
     this.timelines.get(placement.executor)?.take(this.shapeOf(task.demand), 1, placement.devices, -Infinity, endMs);
   }
 
   /** Gives when it was expected to end. */
-  private removeRun(task: ActiveTask): number {
-    const run = this.runs.get(task);
-    if (run === undefined) return -Infinity;
-    const { placement, endMs, lapse } = run;
-    this.runs.delete(task);
+  private removeRun(task: ActiveTask, placement: Placement<ActiveTask>): number {
+    if (task.plannedRun === undefined) return -Infinity;
+    const { endMs, lapse } = task.plannedRun;
+    task.plannedRun = undefined;
     lapse?.cancel();
     this.timelines.get(placement.executor)?.take(this.shapeOf(task.demand), -1, placement.devices, -Infinity, endMs);
     return endMs;
-  }
-
-  private take({ startMs, endMs, seats }: Booking, sign: 1 | -1): void {
-    if (this.isCurrent) for (const seat of seats) this.takeSeat(seat, sign, startMs, endMs);
   }
 
   private takeSeat({ host, demand, count, devices }: Seat, sign: 1 | -1, startMs: number, endMs: number): void {

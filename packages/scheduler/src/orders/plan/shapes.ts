@@ -33,13 +33,24 @@ export class HostSet {
 }
 
 /** A demand as a plan sees it. */
-export interface Shape extends Need {
-  readonly hosts: HostSet;
+export class Shape implements Need {
+  readonly amounts: Float64Array;
+  readonly onDevices: number;
+  readonly mostPerHost: number;
+
+  constructor(
+    demand: Demand,
+    readonly hosts: HostSet,
+    readonly madeBy: Shapes,
+  ) {
+    this.amounts = new Float64Array(demand.size.map(neededUnits));
+    this.onDevices = neededUnits(amountOf(demand.resources, DEVICE_RESOURCE));
+    this.mostPerHost = Math.min(demand.mostPerHost, Number.MAX_SAFE_INTEGER);
+  }
 }
 
 /** Works out each demand's shape once. It lasts until the hosts change. */
 export class Shapes {
-  private readonly byDemand = new WeakMap<Demand, Shape>();
   private readonly hostSets = new Map<string, HostSet>();
 
   constructor(
@@ -48,16 +59,9 @@ export class Shapes {
   ) {}
 
   of(demand: Demand): Shape {
-    let shape = this.byDemand.get(demand);
-    if (shape === undefined) {
-      shape = {
-        amounts: Float64Array.from(demand.size, neededUnits),
-        onDevices: neededUnits(amountOf(demand.resources, DEVICE_RESOURCE)),
-        mostPerHost: Math.min(demand.mostPerHost, Number.MAX_SAFE_INTEGER),
-        hosts: this.hostsFor(demand),
-      };
-      this.byDemand.set(demand, shape);
-    }
+    if (demand.shape instanceof Shape && demand.shape.madeBy === this) return demand.shape;
+    const shape = new Shape(demand, this.hostsFor(demand), this);
+    demand.shape = shape;
     return shape;
   }
 

@@ -4,6 +4,13 @@ import { amountOf } from "../../resources.js";
 import { copiesOnDevices, DEVICE_RESOURCE, partOf } from "../devices.js";
 import { offeredUnits, UNITS } from "../units.js";
 
+// The fields of a timeline's summary. The first stretch in which the host is idle, and when the next one begins.
+export const IDLE_FROM = 0;
+export const IDLE_TO = 1;
+export const IDLE_AGAIN = 2;
+/** For each resource, the most that is ever free outside those stretches. */
+export const MOST_FREE = 3;
+
 /** What one task takes of a host, in units. */
 export interface Need {
   /** In the order of the cluster's `resourceNames`. */
@@ -99,26 +106,22 @@ export class Timeline {
     return startMs;
   }
 
-  /** Infinity past the last step. */
-  startOf(step: number): number {
-    return step < this.times.length ? this.times[step]! : Infinity;
-  }
-
-  /** The first step, from this one on, in which nothing is taken. It is past the last if there is none. */
-  nextIdleStep(from: number): number {
-    let step = from;
-    while (step < this.times.length && !this.isIdle(step)) step++;
-    return step;
-  }
-
-  /** The most of a resource that is free in any step that is not idle. */
-  mostFreeWhileUsed(column: number): number {
-    let most = 0;
-    for (let step = 0; step < this.times.length; step++) {
-      const free = this.free[step * this.width + column]!;
-      if (free > most && !this.isIdle(step)) most = free;
+  /** Writes its summary, from `row` on. */
+  summarise(rows: Float64Array, row: number): void {
+    const { times, free, width, resourceCount } = this;
+    rows[row + IDLE_FROM] = rows[row + IDLE_TO] = rows[row + IDLE_AGAIN] = Infinity;
+    for (let column = 0; column < resourceCount; column++) rows[row + MOST_FREE + column] = 0;
+    for (let step = times.length - 1; step >= 0; step--) {
+      if (this.isIdle(step)) {
+        rows[row + IDLE_AGAIN] = rows[row + IDLE_FROM]!;
+        rows[row + IDLE_FROM] = times[step]!;
+        rows[row + IDLE_TO] = step + 1 < times.length ? times[step + 1]! : Infinity;
+        continue;
+      }
+      for (let column = 0, cell = step * width; column < resourceCount; column++, cell++) {
+        if (free[cell]! > rows[row + MOST_FREE + column]!) rows[row + MOST_FREE + column] = free[cell]!;
+      }
     }
-    return most;
   }
 
   /** The least that each device has free from one time until another. */
