@@ -55,6 +55,17 @@ describe("a Slurm site", () => {
     ]);
   });
 
+  test("gives a job no more GPUs of a model than a node with several models has", async () => {
+    const conf = CONF.replace("CPUs=4 Gres=gpu:a100:2", "CPUs=8 Gres=gpu:A100:2,gpu:v100:3");
+    const asking = (name, gpu, model) =>
+      sized(name, 0, { cpu: 1, gpu }, 10, { partition: "gpu", requestedMs: 10 * S, gpuModels: model && [model] });
+    const jobs = [asking("a", 2, "a100"), asking("v", 2, "v100"), asking("any", 1), asking("next", 1, "a100")];
+    const [run] = await replay([...jobs, asking("too-many", 3, "a100")], site("mixed", conf));
+    expect([run.finishedJobs, run.meanWaitMs, run.makespanMs]).toEqual([4, 2.5 * S, 20 * S]);
+    const [alone] = await replay([asking("a", 2, "a100"), asking("next", 1, "a100")], site("mixed", conf));
+    expect(alone.makespanMs).toBe(20 * S);
+  });
+
   test("holds a QOS limit across partitions that share no nodes", async () => {
     const jobs = [sized("c", 0, { cpu: 2 }, 10), sized("g", 1, { cpu: 1, gpu: 1 }, 10, { partition: "gpu" })];
     const [free, limited] = await replay(jobs, site("free"), site("one", CONF, "QOS - 'normal':MaxJobsPerUser=1\n"));

@@ -7,6 +7,9 @@ import { defaultNeeds, withDefaults } from "./tasks.js";
 /** Keeps the sums of a memory that limits nothing within what the scheduler counts exactly. */
 const MOST_UNLIMITED_MEMORY = 2 ** 32;
 
+/** Begins the name of a resource that counts a node's GPUs of one model, which also count as `gpu`. */
+export const MODEL_PREFIX = "gpu:";
+
 export function scaled(resources: Resources, factor: number): Resources {
   const copy = { ...resources };
   for (const name in copy) copy[name]! *= factor;
@@ -57,7 +60,8 @@ export class Cluster {
       types.set(type, (types.get(type) ?? 0) + Math.max(0, Math.ceil((nodeCount - index) / pattern.length)));
     }
     const offered = [...types.keys()].flatMap(({ resources }) => Object.keys(resources));
-    this.limiting = [...new Set(["cpu", ...offered.filter((name) => survey.demands.has(name))])];
+    const isNeeded = (name: string): boolean => survey.demands.has(name.startsWith(MODEL_PREFIX) ? "gpu" : name);
+    this.limiting = [...new Set(["cpu", ...offered.filter(isNeeded)])];
     this.capacity = this.sum(types);
     this.unlimited = [...survey.demands.keys()].filter((name) => !this.limiting.includes(name));
     this.partitions = new Set([...types.keys()].flatMap(({ partitions = [] }) => partitions));

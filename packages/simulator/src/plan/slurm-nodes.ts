@@ -1,6 +1,6 @@
 import type { SlurmNodeType, SlurmSite } from "@schedkit/ordering-policy/slurm";
 import { formatNames } from "../format.js";
-import { only } from "./cluster.js";
+import { MODEL_PREFIX, only } from "./cluster.js";
 import { type Assume, countOf, type Nodes, takingTurns } from "./nodes.js";
 import type { Survey } from "./survey.js";
 
@@ -20,8 +20,12 @@ function usableTypes({ nodeTypes }: SlurmSite): SlurmNodeType[] {
 
 /** A type is named as its first node is without its number: `gpu` for `gpu[01-08]`. */
 export function nodesOfSlurm(source: string, site: SlurmSite): Nodes {
+  // For any other model, choosing the node is enough.
+  const sharingNodes = new Set(usableTypes(site).flatMap(({ gpuModels }) => (gpuModels.length > 1 ? gpuModels : [])));
   const isScheduled = (name: string): boolean =>
-    !name.startsWith("gpu:") && (name !== "memory" || site.scheduling.tracksMemory);
+    name.startsWith(MODEL_PREFIX)
+      ? sharingNodes.has(name.slice(MODEL_PREFIX.length))
+      : name !== "memory" || site.scheduling.tracksMemory;
   const groups = usableTypes(site).map(({ name, count, resources, partitions, features, weight, gpuModels }) => ({
     name: name.replace(/(?<=[^\d_.-])[\d_.-]+$/, ""),
     count,
@@ -41,12 +45,6 @@ export function explainSlurm(source: string, site: SlurmSite, survey: Survey, as
   const unlisted = [...survey.users.keys()].filter((name) => !listed.has(name));
   if (listed.size === 0) assume("No accounts are given, so every account and user has one share, and no limit.");
   else if (unlisted.length > 0) assume(`The accounts do not list ${formatNames(unlisted)}, so each has one share.`);
-  const mixed = usableTypes(site).filter(({ gpuModels }) => gpuModels.length > 1);
-  if (mixed.length > 0) {
-    assume(
-      `On nodes with several models of GPU, such as ${formatNames(mixed.map(({ name }) => name))}, any GPU does for any of those models.`,
-    );
-  }
   const outside = site.nodeTypes.flatMap(({ names, down, partitions }) => (down || partitions.length > 0 ? [] : names));
   if (outside.length > 0) assume(`In ${source}, no partition has ${formatNames(outside)}, so no job runs there.`);
   if (listed.size > 0 && !config.qos?.length && survey.workload.details?.includes("qos")) {

@@ -1,8 +1,8 @@
 import type { SlurmPartition, SlurmSite } from "@schedkit/ordering-policy/slurm";
 import { type SchedulingOptions, type SiteJobDetails, SitePolicy } from "@schedkit/scheduler";
-import type { Job, Resources } from "@schedkit/synth-workload";
+import type { Job, Resources, Stage } from "@schedkit/synth-workload";
 import type { ActiveJob } from "../run/active-job.js";
-import type { Cluster } from "./cluster.js";
+import { type Cluster, MODEL_PREFIX } from "./cluster.js";
 
 const NOTHING: Resources = {};
 
@@ -44,7 +44,7 @@ export class SlurmRules {
 
   /** The job with the site's default account, partition, time limit and memory, and with whole nodes if it must. */
   withDefaults(job: Job): Job {
-    return this.#withSizes(this.#withTerms(this.#inOnePartition(job)));
+    return this.#withModelCounted(this.#withSizes(this.#withTerms(this.#inOnePartition(job))));
   }
 
   /** Sets what the job's account is charged for each task, where its partition has billing weights. */
@@ -99,6 +99,19 @@ export class SlurmRules {
       ...(terms.partition !== undefined && { partition: terms.partition }),
       ...(requestedMs === undefined && terms.timeLimitMs < Infinity && { requestedMs: terms.timeLimitMs }),
     };
+  }
+
+  /** On a node with several models, a job that names one must not get more GPUs than there are of it. */
+  #withModelCounted(job: Job): Job {
+    if (job.gpuModels?.length !== 1) return job;
+    const wanted = MODEL_PREFIX + job.gpuModels[0]!.toLowerCase();
+    const model = this.cluster.limiting.find((name) => name.toLowerCase() === wanted);
+    if (model === undefined) return job;
+    const counted = (stage: Stage): Stage => ({
+      ...stage,
+      resources: { ...stage.resources, [model]: stage.resources.gpu ?? 0 },
+    });
+    return { ...job, stages: job.stages.map(counted) };
   }
 
   #withSizes(job: Job): Job {
