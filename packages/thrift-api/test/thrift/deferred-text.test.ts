@@ -52,6 +52,24 @@ describe.each(protocols)("$name", (protocol) => {
     expect(hex(encode(protocol, FlatTable, table))).toBe(hex(encode(protocol, PlainTable, table)));
   });
 
+  it("has room for the longest texts side by side, wherever the buffer ends", () => {
+    const names = Array.from({ length: 8 }, (_, index) => `${"long".repeat(14)}${index}`);
+    const byName = (value) => Object.fromEntries(names.map((name, index) => [name, value(name, index)]));
+    const Wide = t.struct(
+      "Wide",
+      byName((_, index) => t.field(index + 1, t.string)),
+    );
+    const FlatWide = t.flattened(Wide, { layout: byName((name) => name), fromWire: (wire) => wire });
+    const rows = Array(80).fill(byName((name) => name.padEnd(255, "-")));
+    for (let shift = 0; shift < 1400; shift += 100) {
+      const table = { rows: [{ [names[0]]: "x".repeat(shift) }], more: rows };
+      // An encoding that is left open keeps its buffer, so the next starts with a new one.
+      encodeChunks(protocol, PlainTable, { rows: [{}, {}] }, { chunkBytes: 1 }).next();
+      const chunk = encodeChunks(protocol, tableOf(FlatWide), table, { chunkBytes: 150_000 }).next().value;
+      expect(hex(chunk)).toBe(hex(encode(protocol, tableOf(Wide), table).subarray(0, chunk.length)));
+    }
+  });
+
   it("keeps the whole bytes of a shared record", () => {
     const table = deepFreeze({ rows: rowsOf(300, 40, 1) });
     const expected = hex(encode(protocol, PlainTable, table));

@@ -44,8 +44,6 @@ export class DeferredText {
     const { length } = text;
     this.gaps[this.used++] = at;
     this.gaps[this.used++] = length;
-    // `Sink.remember` reads the last byte, and must not find what an earlier chunk left there.
-    view.setUint8(at + length - 1, 0);
     this.joined += text;
     if (this.joined.length >= BATCH_LENGTH) this.fill(view);
     return at + length;

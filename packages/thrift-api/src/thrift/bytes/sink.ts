@@ -4,8 +4,8 @@ const encoder = new TextEncoder();
 /** Up to these lengths, a loop beats the fixed cost of calling into the engine. */
 const SHORT_TEXT = 28;
 const SHORT_COPY = 48;
-/** More than four fields take, each with a short header and a short value. */
-const SLACK = 1024;
+/** More than four fields take, each with a short header and a short or deferred value. */
+const SLACK = 2048;
 
 /** Text of middling length is encoded here and copied, which is quicker than making a view to encode it into. */
 const staging = new Uint8Array(384);
@@ -22,8 +22,6 @@ export class Recent {
   value: object | undefined = undefined;
   start = 0;
   end = 0;
-  /** Kept apart, because a closing bracket in JSON overwrites the comma before it. 0 for the end of a deferred text. */
-  lastByte = 0;
   /** The ids of the fields that were written last before and after, where headers depend on them. */
   idBefore = 0;
   idAfter = 0;
@@ -98,7 +96,6 @@ export class Sink {
 
   /** Leaves room for a text that `deferred` accepts. */
   deferText(at: number, text: string): number {
-    this.reserve(at, text.length);
     return this.deferred.add(this.view, at, text);
   }
 
@@ -110,20 +107,17 @@ export class Sink {
     recent.value = value;
     recent.start = start;
     recent.end = end;
-    if (end > start) recent.lastByte = this.view.getUint8(end - 1);
   }
 
-  repeat(at: number, { start, end, lastByte }: Recent): number {
+  repeat(at: number, { start, end }: Recent): number {
     const count = end - start;
     this.reserve(at, count);
-    if (count === 0) return at;
     const { view } = this;
     this.deferred.fillBefore(view, end);
     if (count > SHORT_COPY) this.bytes.copyWithin(at, start, end);
     else
       for (let index = 0; index < count; index += 4)
         view.setInt32(at + index, view.getInt32(start + index, true), true);
-    if (lastByte !== 0) view.setUint8(at + count - 1, lastByte);
     return at + count;
   }
 

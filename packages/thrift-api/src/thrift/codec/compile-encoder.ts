@@ -169,11 +169,12 @@ class EncoderCompiler {
   /** Joins the fields' texts. A run of steady fields is copied whole if the record before had the same values. */
   private inRuns(fields: readonly NamedField[], texts: readonly string[], flat: Flat): string {
     const joined = [...texts];
+    const mend = this.step("fieldsCopied");
     for (const run of copiedRuns(fields, flat)) {
       const isSame = (last: string): string =>
         run.properties.map((name) => `${property(last, name)} === ${property("value", name)}`).join(" && ");
       const content = texts.slice(run.start, run.end).join("");
-      joined.fill("", run.start, run.end)[run.start] = this.unlessRepeated("value", isSame, content);
+      joined.fill("", run.start, run.end)[run.start] = this.unlessRepeated("value", isSame, content, mend);
     }
     return joined.join("");
   }
@@ -218,12 +219,13 @@ class EncoderCompiler {
    * Copies the bytes that `content` wrote for the last `subject`, if this one is the same: within one chunk, nothing in
    * either can have changed. A header may depend on the field before it, so `previous` counts too.
    */
-  private unlessRepeated(subject: string, isSame: (last: string) => string, content: string): string {
+  private unlessRepeated(subject: string, isSame: (last: string) => string, content: string, mendCopy = ""): string {
     const recent = this.program.use(new Recent());
     const sameBefore = this.writer.hasRelativeIds ? `&& ${recent}.idBefore === previous` : "";
     const keepIds = this.writer.hasRelativeIds ? `${recent}.idBefore = before; ${recent}.idAfter = previous;` : "";
+    const mend = mendCopy && `if (${recent}.end > ${recent}.start) ${mendCopy}`;
     return `if (${recent}.sink === sink && ${isSame(`${recent}.value`)} ${sameBefore}) {
-        at = sink.repeat(at, ${recent}); previous = ${recent}.idAfter;
+        at = sink.repeat(at, ${recent}); previous = ${recent}.idAfter; ${mend}
       } else {
         const start = at, before = previous; ${content} sink.remember(${recent}, ${subject}, start, at); ${keepIds}
       }\n`;

@@ -30,20 +30,30 @@ export type Write = (sink: Sink, at: number, value: object) => number;
 /** Keeps the bytes of an immutable object for as long as the object lives, from the second time that it is written. */
 export function sharingWriter(write: Write): Write {
   const encodings = new WeakMap<object, Uint8Array | "written once" | "changeable">();
-  let latestKept: object | undefined;
-  return (sink, at, value) => {
+  // Neighbours mostly share their value, and then need no look-up.
+  let latest: object | undefined;
+  let latestBytes: Uint8Array | undefined;
+
+  function lookUpOrWrite(sink: Sink, at: number, value: object): number {
     const known = encodings.get(value);
-    if (typeof known === "object") return sink.raw(at, known);
+    if (typeof known === "object") {
+      latest = value;
+      latestBytes = known;
+      return sink.raw(at, known);
+    }
     const end = write(sink, at, value);
     if (known === "written once") {
-      const keeps = isImmutable(value, latestKept);
-      encodings.set(value, keeps ? sink.bytes.slice(at, end) : "changeable");
-      if (keeps) latestKept = value;
+      const bytes = isImmutable(value, latest) ? sink.bytes.slice(at, end) : undefined;
+      encodings.set(value, bytes ?? "changeable");
+      if (bytes) [latest, latestBytes] = [value, bytes];
     } else if (known === undefined && typeof value === "object" && Object.isFrozen(value)) {
       encodings.set(value, "written once");
     }
     return end;
-  };
+  }
+
+  return (sink, at, value) =>
+    value === latest && latestBytes ? sink.raw(at, latestBytes) : lookUpOrWrite(sink, at, value);
 }
 
 /** The value that one place in a decoder read last, and where its bytes are. */

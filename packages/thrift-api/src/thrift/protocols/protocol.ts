@@ -77,6 +77,8 @@ export interface Writer<Header = unknown> {
   readonly hasRelativeIds?: boolean;
   fieldBegin(sink: Sink, at: number, header: Header, previousId: number): number;
   fieldEnd?(sink: Sink, at: number): number;
+  /** Mends a copy of fields that ends at `at`, where `structEnd` may have overwritten the original's last byte. */
+  fieldsCopied?(sink: Sink, at: number): number;
   /** What comes before `listBegin` whatever the count, as `mapTypes` comes before `mapBegin`. */
   listTypes?(sink: Sink, at: number, elementType: number): number;
   listBegin(sink: Sink, at: number, elementType: number, count: number): number;

@@ -105,6 +105,7 @@ export const commonWriter = {
   structBegin: (sink: Sink, at: number): number => writeByte(sink, at, OPEN_OBJECT),
   structEnd: (sink: Sink, at: number): number => close(sink, at, CLOSE_OBJECT),
   fieldBegin: (sink: Sink, at: number, header: string): number => sink.utf8(at, header),
+  fieldsCopied: (sink: Sink, at: number): number => writeComma(sink, at - 1),
   elementEnd: writeComma,
   listEnd: (sink: Sink, at: number): number => close(sink, at, CLOSE_ARRAY),
   i8: writeInteger,
