@@ -1,24 +1,30 @@
-import { IDLE_AGAIN, IDLE_FROM, IDLE_TO, MOST_FREE, type Timeline } from "./timeline.js";
+import { HostHeap } from "./host-heap.js";
+import type { Summaries, Timeline } from "./timeline.js";
 
 /**
- * A few numbers about each timeline, side by side in one array, which rule most hosts out of a search. Asking each
- * timeline instead misses the processor's cache, and takes ten times as long.
+ * A few numbers about each timeline, in arrays by host, which rule most hosts out of a search. Asking each timeline
+ * instead misses the processor's cache, and takes ten times as long.
  */
-export class Outlook {
+export class Outlook implements Summaries {
   /** Rises whenever any room is given back. */
   gains = 0;
   readonly found: Int32Array;
-  readonly earliestMs: Float64Array;
-  private readonly width: number;
-  private readonly rows: Float64Array;
+  readonly later: HostHeap;
+  readonly idleFromMs: Float64Array;
+  readonly idleToMs: Float64Array;
+  readonly idleAgainMs: Float64Array;
+  readonly mostFree: readonly Float64Array[];
   private readonly isStale: Uint8Array;
   private readonly stale: Timeline[] = [];
 
   constructor(hostCount: number, resourceCount: number) {
-    this.width = MOST_FREE + resourceCount;
-    this.rows = new Float64Array(hostCount * this.width);
+    const byHost = (): Float64Array => new Float64Array(hostCount);
+    this.idleFromMs = byHost();
+    this.idleToMs = byHost();
+    this.idleAgainMs = byHost();
+    this.mostFree = Array.from({ length: Math.max(1, resourceCount) }, byHost);
+    this.later = new HostHeap(hostCount);
     this.found = new Int32Array(hostCount);
-    this.earliestMs = new Float64Array(hostCount);
     this.isStale = new Uint8Array(hostCount);
   }
 
@@ -30,30 +36,34 @@ export class Outlook {
   }
 
   /**
-   * Finds those of the hosts that might start such a task at `fromMs`, or else before `beforeMs`, and a time before
-   * which each cannot. They are the first of `found` and `earliestMs`, and it returns their number.
+   * Puts first in `found` those of the hosts that might start such a task at `fromMs`, and returns their number. It
+   * fills `later` with the others that might before `beforeMs`, each at a time before which it cannot.
    */
   sift(hosts: Int32Array, amounts: Float64Array, runMs: number, fromMs: number, beforeMs: number): number {
     this.refresh();
-    const { rows, width, found, earliestMs } = this;
-    const shortlisted = this.shortlist(hosts, amounts[0] ?? 0, Math.max(fromMs, beforeMs));
+    const { idleFromMs, idleToMs, idleAgainMs, mostFree, found, later } = this;
+    const amount = amounts[0] ?? 0;
+    const mostOfFirst = mostFree[0]!;
+    const shortlisted = this.shortlist(hosts, amount, Math.max(fromMs, beforeMs));
     let count = 0;
+    later.size = 0;
     for (let at = 0; at < shortlisted; at++) {
-      const row = found[at]! * width;
-      let column = 0;
-      while (column < amounts.length && amounts[column]! <= rows[row + MOST_FREE + column]!) column++;
+      const host = found[at]!;
       let startMs = fromMs;
-      // It needs the host to be idle.
-      if (column < amounts.length) {
-        if (rows[row + IDLE_FROM]! > startMs) startMs = rows[row + IDLE_FROM]!;
-        if (startMs + runMs > rows[row + IDLE_TO]! && rows[row + IDLE_AGAIN]! > startMs)
-          startMs = rows[row + IDLE_AGAIN]!;
-        if (startMs >= beforeMs && startMs > fromMs) continue;
+      if (mostOfFirst[host]! < amount || this.mustBeIdle(host, amounts)) {
+        if (idleFromMs[host]! > startMs) startMs = idleFromMs[host]!;
+        if (startMs + runMs > idleToMs[host]! && idleAgainMs[host]! > startMs) startMs = idleAgainMs[host]!;
       }
-      found[count] = found[at]!;
-      earliestMs[count++] = startMs;
+      if (startMs === fromMs) found[count++] = host;
+      else if (startMs < beforeMs) later.append(startMs, host);
     }
     return count;
+  }
+
+  private mustBeIdle(host: number, amounts: Float64Array): boolean {
+    for (let column = 0; column < amounts.length; column++)
+      if (this.mostFree[column]![host]! < amounts[column]!) return true;
+    return false;
   }
 
   /**
@@ -61,21 +71,22 @@ export class Outlook {
    * It runs over every host, so it has no branch to mispredict.
    */
   private shortlist(hosts: Int32Array, amount: number, latestMs: number): number {
-    const { rows, width, found } = this;
+    const { idleFromMs, found } = this;
+    const mostFree = this.mostFree[0]!;
     let count = 0;
     for (let at = 0; at < hosts.length; at++) {
       const host = hosts[at]!;
       found[count] = host;
-      count += +(rows[host * width + IDLE_FROM]! <= latestMs) | +(rows[host * width + MOST_FREE]! >= amount);
+      count += +(idleFromMs[host]! <= latestMs) | +(mostFree[host]! >= amount);
     }
     return count;
   }
 
   private refresh(): void {
-    const { rows, width, stale } = this;
+    const { stale } = this;
     for (let timeline = stale.pop(); timeline !== undefined; timeline = stale.pop()) {
       this.isStale[timeline.index] = 0;
-      timeline.summarise(rows, timeline.index * width);
+      timeline.summarise(this);
     }
   }
 }

@@ -1,4 +1,3 @@
-import { HostHeap } from "./host-heap.js";
 import type { Outlook } from "./outlook.js";
 import type { HostSet, Shape } from "./shapes.js";
 import type { Timeline } from "./timeline.js";
@@ -17,9 +16,11 @@ export interface Opening {
 
 /** Finds room in one plan's timelines. */
 export class Search {
-  private readonly retries: HostHeap;
-  /** By host, for the search under way: how many tasks it had room for when last asked, and whether it is in `retries`. */
+  /** The hosts that had room when last asked, in the latest search. */
+  private readonly offering: number[] = [];
+  /** By host: for how many tasks, which is 0 for all others. */
   private readonly copies: Float64Array;
+  /** By host, once it has been asked: whether it is among the outlook's `later` hosts. */
   private readonly isRetried: Uint8Array;
   /** Those of a set that have any room at one moment. It holds until room is given back. */
   private readonly roomy = new WeakMap<HostSet, { atMs: number; gains: number; hosts: Int32Array }>();
@@ -28,53 +29,41 @@ export class Search {
     private readonly timelines: readonly Timeline[],
     private readonly outlook: Outlook,
   ) {
-    this.retries = new HostHeap(timelines.length);
     this.copies = new Float64Array(timelines.length);
     this.isRetried = new Uint8Array(timelines.length);
   }
 
   /** The first time at which `count` tasks can start together: `fromMs`, or a later one before `beforeMs`. */
   firstOpening(shape: Shape, count: number, runMs: number, fromMs: number, beforeMs: number): Opening | undefined {
-    const { timelines, outlook, retries, copies, isRetried } = this;
+    const { timelines, outlook, offering, copies, isRetried } = this;
     const { soleHost } = shape.hosts;
     if (soleHost !== undefined) {
       const startMs = soleHost.firstStart(shape, count, runMs, fromMs, beforeMs, Infinity);
       return startMs === Infinity ? undefined : { startMs, offers: [{ timeline: soleHost, copies: count }] };
     }
     const hosts = beforeMs <= fromMs ? this.withRoomAt(shape, fromMs) : shape.hosts.indexes;
-    const offering: number[] = [];
-    let total = 0;
-    retries.size = 0;
-    const { found, earliestMs } = outlook;
+    for (let host = offering.pop(); host !== undefined; host = offering.pop()) copies[host] = 0;
+    let lacking = count;
+    const { found, later } = outlook;
     const foundCount = outlook.sift(hosts, shape.amounts, runMs, fromMs, beforeMs);
     for (let at = 0; at < foundCount; at++) {
       const host = found[at]!;
-      let nextMs = earliestMs[at]!;
-      let here = 0;
-      if (nextMs === fromMs) {
-        here = timelines[host]!.copies(shape, fromMs, fromMs + runMs);
-        nextMs = timelines[host]!.retryAtMs;
-      }
-      if (here === 0 && nextMs >= beforeMs) continue;
+      const timeline = timelines[host]!;
+      const here = timeline.copies(shape, fromMs, fromMs + runMs);
       copies[host] = here;
       if (here > 0) offering.push(host);
-      total += here;
-      if (total >= count) return this.openingOf(fromMs, offering);
-      isRetried[host] = Number(nextMs < beforeMs);
-      if (nextMs < beforeMs) retries.append(nextMs, host);
+      lacking -= here;
+      if (lacking <= 0) return this.openingAt(fromMs);
+      isRetried[host] = Number(timeline.retryAtMs < beforeMs);
+      if (isRetried[host]) later.append(timeline.retryAtMs, host);
     }
-    return retries.size === 0 ? undefined : this.laterOpening(shape, count - total, runMs, beforeMs, offering);
+    return later.size === 0 ? undefined : this.laterOpening(shape, lacking, runMs, beforeMs);
   }
 
-  /** Goes on from the hosts in `retries`, until there is room for `lacking` more tasks. */
-  private laterOpening(
-    shape: Shape,
-    lacking: number,
-    runMs: number,
-    beforeMs: number,
-    offering: number[],
-  ): Opening | undefined {
-    const { timelines, retries, copies, isRetried } = this;
+  /** Goes on from the outlook's `later` hosts, until there is room for `lacking` more tasks. */
+  private laterOpening(shape: Shape, lacking: number, runMs: number, beforeMs: number): Opening | undefined {
+    const { timelines, copies, isRetried, offering } = this;
+    const { later } = this.outlook;
     let left = lacking;
     const recount = (host: number, startMs: number): boolean => {
       const timeline = timelines[host]!;
@@ -83,14 +72,14 @@ export class Search {
       copies[host] = here;
       if (timeline.retryAtMs < beforeMs && !isRetried[host]) {
         isRetried[host] = 1;
-        retries.add(timeline.retryAtMs, host);
+        later.add(timeline.retryAtMs, host);
       }
       return here > 0;
     };
-    retries.order();
-    while (retries.size > 0) {
-      const startMs = retries.firstMs;
-      const host = retries.takeFirst();
+    later.order();
+    while (later.size > 0) {
+      const startMs = later.firstMs;
+      const host = later.takeFirst();
       const offered = copies[host]! > 0;
       isRetried[host] = 0;
       if (recount(host, startMs) !== offered) {
@@ -102,14 +91,15 @@ export class Search {
       let kept = 0;
       for (const each of offering)
         if (each === host ? copies[each]! > 0 : recount(each, startMs)) offering[kept++] = each;
-      offering.length = kept;
-      if (left <= 0) return this.openingOf(startMs, offering);
+      while (offering.length > kept) offering.pop();
+      if (left <= 0) return this.openingAt(startMs);
     }
     return undefined;
   }
 
-  private openingOf(startMs: number, hosts: readonly number[]): Opening {
-    return { startMs, offers: hosts.map((host) => ({ timeline: this.timelines[host]!, copies: this.copies[host]! })) };
+  private openingAt(startMs: number): Opening {
+    const { timelines, copies, offering } = this;
+    return { startMs, offers: offering.map((host) => ({ timeline: timelines[host]!, copies: copies[host]! })) };
   }
 
   /** All shapes of one set of hosts need the same resources, so they share the list. */

@@ -4,12 +4,15 @@ import { amountOf } from "../../resources.js";
 import { copiesOnDevices, DEVICE_RESOURCE, partOf } from "../devices.js";
 import { offeredUnits, UNITS } from "../units.js";
 
-// The fields of a timeline's summary. The first stretch in which the host is idle, and when the next one begins.
-export const IDLE_FROM = 0;
-export const IDLE_TO = 1;
-export const IDLE_AGAIN = 2;
-/** For each resource, the most that is ever free outside those stretches. */
-export const MOST_FREE = 3;
+/** What each timeline says of itself in short, at its `index`. */
+export interface Summaries {
+  /** The first stretch in which the host is idle, and when the next one begins. */
+  readonly idleFromMs: Float64Array;
+  readonly idleToMs: Float64Array;
+  readonly idleAgainMs: Float64Array;
+  /** For each resource, the most that is ever free outside those stretches. */
+  readonly mostFree: readonly Float64Array[];
+}
 
 /** What one task takes of a host, in units. */
 export interface Need {
@@ -22,9 +25,11 @@ export interface Need {
 /** What one host will have free, as steps in time. */
 export class Timeline {
   /** When each step begins. The first has always begun, and the last never ends. */
-  private times = [-Infinity];
+  private readonly times = [-Infinity];
   /** A row for each step, with a column for each resource and then for each device. */
-  private free: number[];
+  private readonly free: number[];
+  /** Those two keep their length when steps go, since most hosts soon get others. */
+  private steps = 1;
   private readonly idle: readonly number[];
   private readonly width: number;
   private readonly resourceCount: number;
@@ -55,7 +60,7 @@ export class Timeline {
   }
 
   nextChangeAfter(atMs: number): number {
-    return Math.min(this.times[this.stepAt(atMs) + 1] ?? Infinity, this.windowIn(atMs, Infinity)?.toMs ?? Infinity);
+    return Math.min(this.endOf(this.stepAt(atMs)), this.windowIn(atMs, Infinity)?.toMs ?? Infinity);
   }
 
   /** The first maintenance window that this stretch of time touches. */
@@ -71,12 +76,12 @@ export class Timeline {
       this.retryAtMs = window.toMs;
       return 0;
     }
-    const { times, free, width } = this;
+    const { times, free, width, steps } = this;
     const { amounts } = need;
     const first = this.stepAt(fromMs);
     let least = need.mostPerHost;
     let tightest = -1;
-    for (let step = first; step < times.length && times[step]! < toMs; step++) {
+    for (let step = first; step < steps && times[step]! < toMs; step++) {
       for (let column = 0, cell = step * width; column < amounts.length; column++, cell++) {
         const amount = amounts[column]!;
         if (amount === 0 || free[cell]! >= amount * (least + 1)) continue;
@@ -89,7 +94,7 @@ export class Timeline {
       const onDevices = copiesOnDevices(this.freeDevices(fromMs, toMs), need.onDevices, UNITS);
       if (onDevices < least) [least, tightest] = [onDevices, first];
     }
-    this.retryAtMs = tightest < 0 || tightest + 1 === times.length ? Infinity : times[tightest + 1]!;
+    this.retryAtMs = tightest < 0 ? Infinity : this.endOf(tightest);
     return least;
   }
 
@@ -106,20 +111,20 @@ export class Timeline {
     return startMs;
   }
 
-  /** Writes its summary, from `row` on. */
-  summarise(rows: Float64Array, row: number): void {
-    const { times, free, width, resourceCount } = this;
-    rows[row + IDLE_FROM] = rows[row + IDLE_TO] = rows[row + IDLE_AGAIN] = Infinity;
-    for (let column = 0; column < resourceCount; column++) rows[row + MOST_FREE + column] = 0;
-    for (let step = times.length - 1; step >= 0; step--) {
+  summarise({ idleFromMs, idleToMs, idleAgainMs, mostFree }: Summaries): void {
+    const { index, times, free, width, resourceCount } = this;
+    idleFromMs[index] = idleToMs[index] = idleAgainMs[index] = Infinity;
+    for (let column = 0; column < resourceCount; column++) mostFree[column]![index] = 0;
+    for (let step = this.steps - 1; step >= 0; step--) {
       if (this.isIdle(step)) {
-        rows[row + IDLE_AGAIN] = rows[row + IDLE_FROM]!;
-        rows[row + IDLE_FROM] = times[step]!;
-        rows[row + IDLE_TO] = step + 1 < times.length ? times[step + 1]! : Infinity;
+        idleAgainMs[index] = idleFromMs[index]!;
+        idleFromMs[index] = times[step]!;
+        idleToMs[index] = this.endOf(step);
         continue;
       }
       for (let column = 0, cell = step * width; column < resourceCount; column++, cell++) {
-        if (free[cell]! > rows[row + MOST_FREE + column]!) rows[row + MOST_FREE + column] = free[cell]!;
+        const most = mostFree[column]!;
+        if (free[cell]! > most[index]!) most[index] = free[cell]!;
       }
     }
   }
@@ -128,7 +133,7 @@ export class Timeline {
   freeDevices(fromMs: number, toMs: number): number[] {
     const { times, free, width, resourceCount } = this;
     const least = this.idle.slice(resourceCount);
-    for (let step = this.stepAt(fromMs); step < times.length && times[step]! < toMs; step++) {
+    for (let step = this.stepAt(fromMs); step < this.steps && times[step]! < toMs; step++) {
       for (let device = 0, cell = step * width + resourceCount; device < least.length; device++, cell++) {
         if (free[cell]! < least[device]!) least[device] = free[cell]!;
       }
@@ -142,15 +147,15 @@ export class Timeline {
     this.uses += count;
     if (this.uses === 0) {
       // Amounts too large to be exact must not leave a remainder for ever.
-      this.times = [-Infinity];
-      this.free = this.idle.slice();
+      this.steps = 1;
+      for (let column = 0; column < this.width; column++) this.free[column] = this.idle[column]!;
       return;
     }
     if (toMs <= fromMs) return;
     const { free, width, resourceCount } = this;
     const { amounts, onDevices } = need;
     const first = this.splitAt(fromMs);
-    const end = toMs === Infinity ? this.times.length : this.splitAt(toMs);
+    const end = toMs === Infinity ? this.steps : this.splitAt(toMs);
     for (let row = first * width; row < end * width; row += width) {
       for (let column = 0; column < amounts.length; column++) free[row + column]! -= count * amounts[column]!;
       for (let at = 0; at < devices.length; at++) {
@@ -168,10 +173,14 @@ export class Timeline {
     return true;
   }
 
+  private endOf(step: number): number {
+    return step + 1 < this.steps ? this.times[step + 1]! : Infinity;
+  }
+
   private stepAt(atMs: number): number {
     const { times } = this;
     let low = 0;
-    for (let high = times.length - 1; low < high; ) {
+    for (let high = this.steps - 1; low < high; ) {
       const middle = (low + high + 1) >> 1;
       if (times[middle]! <= atMs) low = middle;
       else high = middle - 1;
@@ -184,21 +193,21 @@ export class Timeline {
     const { times, free, width } = this;
     const step = this.stepAt(atMs);
     if (times[step] === atMs) return step;
-    for (let at = times.push(atMs) - 1; at > step + 1; at--) times[at] = times[at - 1]!;
+    const steps = ++this.steps;
+    for (let at = steps - 1; at > step + 1; at--) times[at] = times[at - 1]!;
     times[step + 1] = atMs;
-    for (let column = 0; column < width; column++) free.push(0);
-    for (let cell = free.length - 1; cell >= (step + 1) * width; cell--) free[cell] = free[cell - width]!;
+    while (free.length < steps * width) free.push(0);
+    for (let cell = steps * width - 1; cell >= (step + 1) * width; cell--) free[cell] = free[cell - width]!;
     return step + 1;
   }
 
   /** Drops a step that equals the one before it. */
   private mergeAt(step: number): void {
     const { times, free, width } = this;
-    if (step === 0 || step >= times.length) return;
+    if (step === 0 || step >= this.steps) return;
     for (let cell = step * width; cell < (step + 1) * width; cell++) if (free[cell] !== free[cell - width]) return;
-    for (let at = step + 1; at < times.length; at++) times[at - 1] = times[at]!;
-    times.pop();
-    for (let cell = (step + 1) * width; cell < free.length; cell++) free[cell - width] = free[cell]!;
-    for (let column = 0; column < width; column++) free.pop();
+    const steps = --this.steps;
+    for (let at = step; at < steps; at++) times[at] = times[at + 1]!;
+    for (let cell = step * width; cell < steps * width; cell++) free[cell] = free[cell + width]!;
   }
 }
