@@ -1,8 +1,18 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { ScheduledTask } from "../../src/aurora/schema/index.js";
+import { PIECE_BYTES } from "../../src/thrift/bytes/buffers.js";
 import { deepFreeze } from "../../src/thrift/codec/sharing.js";
-import { binaryProtocol, decode, encode, encodeChunks, plainJsonProtocol, t } from "../../src/thrift/index.js";
+import {
+  binaryProtocol,
+  decode,
+  encode,
+  encodeChunks,
+  encodeMessage,
+  encodeMessageChunks,
+  plainJsonProtocol,
+  t,
+} from "../../src/thrift/index.js";
 import { hex, join, protocols, vector } from "./vectors.js";
 
 const Tasks = t.list(ScheduledTask);
@@ -130,6 +140,17 @@ describe.each(protocols)("$name", (protocol) => {
     const wholes = large.map((texts) => encode(protocol, Texts, texts));
     expect(wholes.map((bytes) => decode(protocol, Texts, bytes)[0].at(-1))).toEqual(["a", "b"]);
     expect(wholes[1].buffer.byteLength).toBe(wholes[1].length);
+  });
+
+  it("joins the pieces of a large message, and keeps them apart from the next one's", () => {
+    const header = { name: "tasks", kind: "reply", seqid: 1 } as const;
+    const lists = ["elsewhere", "très loin"].map((host) => tasksLike({ ...template, host }, 15_000));
+    const wholes = lists.map((tasks) => encodeMessage(protocol, header, Tasks, tasks));
+    for (const [index, whole] of wholes.entries()) {
+      expect(whole.length).toBeGreaterThan(PIECE_BYTES + 1000);
+      expect(whole.buffer.byteLength).toBe(whole.length);
+      expect(Buffer.compare(whole, join(encodeMessageChunks(protocol, header, Tasks, lists[index])))).toBe(0);
+    }
   });
 
   it.each([

@@ -1,10 +1,20 @@
 import { checkKeys, checkPositiveCount } from "@schedkit/internal/checks";
-import { borrowSink, copyOf, pooledCopyOf, returnSink } from "../bytes/buffers.js";
+import {
+  borrowSink,
+  copyOf,
+  joinPieces,
+  PIECE_BYTES,
+  PIECE_SINK_BYTES,
+  type Piece,
+  pooledCopyOf,
+  returnSink,
+} from "../bytes/buffers.js";
 import { GapMismatch } from "../bytes/deferred-text.js";
+import type { Sink } from "../bytes/sink.js";
 import { type MessageHeader, messageCode, type Protocol } from "../protocols/protocol.js";
 import type { Type } from "../schema/types.js";
 import { compileEncoder } from "./compile-encoder.js";
-import { Progress } from "./progress.js";
+import { type Encoder, Progress } from "./progress.js";
 import { refuse, VALUE_CHECKS } from "./value-checks.js";
 
 /** How encoded output is cut into chunks. */
@@ -24,6 +34,51 @@ export type Chunks = Generator<Uint8Array<ArrayBuffer>, void, undefined>;
 export const CHUNK_OPTION_NAMES = ["chunkBytes", "reuseBuffer"];
 const CHUNK_BYTES = 64 * 1024;
 
+/** Writes the next chunk from the start of `sink`, and gives its end. */
+function writeChunk(
+  sink: Sink,
+  { writer }: Protocol,
+  header: MessageHeader | undefined,
+  encoder: Encoder,
+  value: unknown,
+  progress: Progress,
+): number {
+  const isFirst = !progress.isPaused;
+  // At most twice, since nothing is deferred after a mismatch.
+  for (;;) {
+    try {
+      const end = isFirst
+        ? encoder(sink, header ? writer.messageBegin(sink, 0, header) : 0, value, progress)
+        : progress.resume(sink);
+      sink.deferred.fillBefore(sink.view, end);
+      sink.forgetRecent();
+      return !progress.isPaused && header && writer.messageEnd ? writer.messageEnd(sink, end) : end;
+    } catch (error) {
+      if (!(error instanceof GapMismatch)) throw error;
+      sink.forgetRecent();
+      progress.rewind();
+    }
+  }
+}
+
+/** Writes in pieces, since one sink that grows would copy a large message again and set off the collector at each step. */
+function whole(
+  protocol: Protocol,
+  header: MessageHeader | undefined,
+  type: Type,
+  value: unknown,
+): Uint8Array<ArrayBuffer> {
+  const encoder = compileEncoder(protocol, type);
+  const progress = new Progress(PIECE_BYTES);
+  const pieces: Piece[] = [];
+  do {
+    const sink = borrowSink(PIECE_BYTES, progress.isPaused ? PIECE_SINK_BYTES : undefined);
+    sink.deferred.begin(protocol.writer.hasEscapes);
+    pieces.push({ sink, end: writeChunk(sink, protocol, header, encoder, value, progress) });
+  } while (progress.isPaused);
+  return joinPieces(pieces);
+}
+
 function* chunks(
   protocol: Protocol,
   header: MessageHeader | undefined,
@@ -34,28 +89,11 @@ function* chunks(
 ): Chunks {
   const encoder = compileEncoder(protocol, type);
   const sink = borrowSink(chunkBytes);
-  const { writer } = protocol;
   const progress = new Progress(chunkBytes);
-  sink.deferred.begin(writer.hasEscapes);
+  sink.deferred.begin(protocol.writer.hasEscapes);
   for (let isFirst = true; ; isFirst = false) {
-    let written: number | undefined;
-    // At most twice, since nothing is deferred after a mismatch.
-    while (written === undefined) {
-      try {
-        const end = isFirst
-          ? encoder(sink, header ? writer.messageBegin(sink, 0, header) : 0, value, progress)
-          : progress.resume(sink);
-        sink.deferred.fillBefore(sink.view, end);
-        written = end;
-      } catch (error) {
-        if (!(error instanceof GapMismatch)) throw error;
-        sink.forgetRecent();
-        progress.rewind();
-      }
-    }
+    const end = writeChunk(sink, protocol, header, encoder, value, progress);
     const done = !progress.isPaused;
-    const end = done && header && writer.messageEnd ? writer.messageEnd(sink, written) : written;
-    sink.forgetRecent();
     if (reuseBuffer && !(done && isFirst)) {
       // A consumer that stops here may still be using the view, so the buffer is then never released.
       yield sink.bytes.subarray(0, end);
@@ -99,11 +137,9 @@ export function firstChunk(chunks: Chunks): Uint8Array<ArrayBuffer> {
   return value;
 }
 
-const WHOLE: ChunkOptions = { chunkBytes: 2 ** 40 };
-
 /** Encodes a value. One that does not fit `type` throws a TypeError that names the field. */
 export function encode<T>(protocol: Protocol, type: Type<T>, value: NoInfer<T>): Uint8Array<ArrayBuffer> {
-  return firstChunk(start(protocol, undefined, type, value, WHOLE));
+  return whole(protocol, undefined, type, value);
 }
 
 /** `value` must not change until the last chunk has been pulled. */
@@ -123,7 +159,7 @@ export function encodeMessage<T>(
   type: Type<T>,
   body: NoInfer<T>,
 ): Uint8Array<ArrayBuffer> {
-  return firstChunk(encodeMessageChunks(protocol, header, type, body, WHOLE));
+  return whole(protocol, checkHeader(header), type, body);
 }
 
 /** Like `encodeMessage`, one chunk at a time. `body` must not change until the last chunk has been pulled. */
