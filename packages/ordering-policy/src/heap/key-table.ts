@@ -35,17 +35,31 @@ export class KeyTable {
     return this.cell(slot, this.width);
   }
 
-  /** The slots must differ. */
-  precedes(a: number, b: number): boolean {
+  /** Whichever of two different slots goes first. */
+  firstOf(a: number, b: number): number {
     const { rows } = this;
-    let left = this.rowAt(a);
-    let right = this.rowAt(b);
-    for (const last = left + this.width + 1; left < last && rows[left] === rows[right]; left++) right++;
-    return rows[left]! < rows[right]!;
+    const left = this.rowAt(a);
+    const right = this.rowAt(b);
+    const leftMajor = rows[left]!;
+    const rightMajor = rows[right]!;
+    const leftMinor = rows[left + 1]!;
+    const rightMinor = rows[right + 1]!;
+    if (leftMinor === rightMinor && leftMajor === rightMajor) return this.winsTie(left, right) ? a : b;
+    // Two numbers settle most matches, and either side may win. With branches here, an update took a third longer.
+    const overtakes = +(rightMajor < leftMajor) | (+(rightMajor <= leftMajor) & +(rightMinor < leftMinor));
+    return a ^ ((a ^ b) & (0 - overtakes));
+  }
+
+  /** Compares two rows whose first two numbers are equal. */
+  private winsTie(left: number, right: number): boolean {
+    const { rows } = this;
+    let column = 2;
+    while (column <= this.width && rows[left + column] === rows[right + column]) column++;
+    return rows[left + column]! < rows[right + column]!;
   }
 
   private rowAt(slot: number): number {
-    return slot * (this.width + 2);
+    return Math.imul(slot, this.width + 2);
   }
 }
 

@@ -32,7 +32,9 @@ export class Tournament {
 
   winner(a: number, b: number): number {
     if (a === NONE) return b;
-    return b === NONE || this.keys.precedes(a, b) !== this.reversed ? a : b;
+    if (b === NONE) return a;
+    const first = this.keys.firstOf(a, b);
+    return this.reversed ? a + b - first : first;
   }
 
   /** Plays a slot's matches again after it came, went or got a new key. */
@@ -44,7 +46,7 @@ export class Tournament {
     while (node > 1) {
       winner = this.winner(winner, nodes[node ^ 1]!);
       node >>= 1;
-      if (winner !== slot && winner === nodes[node]) return;
+      if (winner === nodes[node] && winner !== slot) return;
       nodes[node] = winner;
     }
   }
