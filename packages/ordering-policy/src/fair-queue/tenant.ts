@@ -106,8 +106,8 @@ export class Siblings<T> {
     if (joins || hadTurn) tenant.sequence = this.turns++;
     tenant.nextCost = cost;
     tenant.rank = clock.rankOf(tenant, cost);
-    if (joins) ready.add(tenant);
-    else ready.move(tenant);
+    if (joins) ready.add(tenant, cost / tenant.weight);
+    else ready.move(tenant, cost / tenant.weight);
   }
 
   end(tenant: Tenant<T>, run: Run, realCost: number): void {
@@ -150,7 +150,7 @@ export class Siblings<T> {
     for (const tenant of ready) this.ready.remove(tenant);
     for (const tenant of ready) {
       tenant.rank = this.clock.rankOf(tenant, tenant.nextCost);
-      this.ready.add(tenant);
+      this.ready.add(tenant, tenant.nextCost / tenant.weight);
     }
   }
 
@@ -166,13 +166,14 @@ export class Tenant<T> extends Usage implements Queued<Tenant<T>> {
   limits = UNLIMITED;
   /** The root of the heap of its waiting items, which is the first of them. */
   backlog: Item<T> | undefined = undefined;
-  /** The item that joined the backlog last, while it waits. */
+  /** The item that last joined the backlog behind another, while it waits. */
   private newest: Item<T> | undefined = undefined;
   children: Siblings<T> | undefined = undefined;
   /** The declared cost of the item that it would run next; 0 while it has none that may be taken. */
   nextCost = 0;
   rank = 0;
   sequence = 0;
+  lane = NONE;
   previous: Tenant<T> | undefined = undefined;
   next: Tenant<T> | undefined = undefined;
   slot = NONE;
@@ -219,8 +220,12 @@ export class Tenant<T> extends Usage implements Queued<Tenant<T>> {
 
   /** Items that come in order form a chain, from which the first is taken without a search. */
   addItem(item: Item<T>): void {
-    if (this.newest?.precedes(item)) insert(this.newest, item);
-    else this.backlog = insert(this.backlog, item);
+    const { backlog, newest } = this;
+    if (backlog === undefined || item.precedes(backlog)) {
+      this.backlog = insert(backlog, item);
+      return;
+    }
+    insert(newest?.precedes(item) ? newest : backlog, item);
     this.newest = item;
   }
 

@@ -42,6 +42,12 @@ export class IndexedHeap<V extends object> {
     this.tournament.replay(slot, true);
   }
 
+  /** Gives a slot to another value. */
+  replace(slot: number, value: V, key: SortKey, sequence: number): void {
+    this.values[slot] = value;
+    this.update(slot, key, sequence);
+  }
+
   remove(slot: number): void {
     if (--this.size === 0 && this.tournament.leaves > KEPT_LEAVES) {
       Object.assign(this, new IndexedHeap());

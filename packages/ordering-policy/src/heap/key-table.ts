@@ -45,7 +45,7 @@ export class KeyTable {
     const leftMinor = rows[left + 1]!;
     const rightMinor = rows[right + 1]!;
     if (leftMinor === rightMinor && leftMajor === rightMajor) return this.winsTie(left, right) ? a : b;
-    // Two numbers settle most matches, and either side may win. With branches here, an update took a third longer.
+    // Two numbers settle most matches, and either side may win. With branches, updates took up to a third longer.
     const overtakes = +(rightMajor < leftMajor) | (+(rightMajor <= leftMajor) & +(rightMinor < leftMinor));
     return a ^ ((a ^ b) & (0 - overtakes));
   }

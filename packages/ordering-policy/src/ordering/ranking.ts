@@ -41,9 +41,7 @@ export class Ranking<V extends object> {
   }
 
   update(slot: number, value: V, key: SortKey, sequence: number): void {
-    const { heap } = this;
-    heap.values[slot] = value;
-    heap.update(slot, key, sequence);
+    this.heap.replace(slot, value, key, sequence);
     this.record(slot);
   }
 
