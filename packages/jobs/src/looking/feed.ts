@@ -1,9 +1,9 @@
+import { onAbort } from "@schedkit/internal/abort";
 import { JobNotFoundError } from "../errors.js";
 import type { Cursor, EntryWithIds } from "../storage/log.js";
 import { idsIn } from "../storage/sql.js";
 import { isEnded } from "../storage/states.js";
 import type { Storage } from "../storage/storage.js";
-import { onAbort } from "../time/abort.js";
 import { Repeater } from "../time/repeater.js";
 import { type Job, readJobs } from "./job.js";
 import { locate } from "./locate.js";

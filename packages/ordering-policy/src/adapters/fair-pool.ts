@@ -1,3 +1,4 @@
+import { onAbort } from "@schedkit/internal/abort";
 import { invalid } from "@schedkit/internal/checks";
 import { FairQueue } from "../fair-queue/fair-queue.js";
 import type { FairQueueOptions, PushOptions } from "../fair-queue/types.js";
@@ -57,8 +58,9 @@ class Dispatcher<Task, Result, RunOptions> implements FairPool<Task, Result, Run
       if (signal != null && typeof signal.addEventListener !== "function") {
         invalid("fairPool: signal", "an AbortSignal", signal);
       }
+      let stopListening: (() => void) | undefined;
       const start = (): Promise<Result> => {
-        signal?.removeEventListener("abort", abort);
+        stopListening?.();
         const result = this.pool.run(task, runOptions as RunOptions);
         resolve(result);
         return result;
@@ -71,7 +73,7 @@ class Dispatcher<Task, Result, RunOptions> implements FairPool<Task, Result, Run
       };
       if (signal?.aborted) return void start();
       const ticket = this.queue.push(start, { tenant, priority, cost });
-      signal?.addEventListener("abort", abort);
+      if (signal) stopListening = onAbort(signal, abort);
       this.pump();
     });
   }

@@ -23,6 +23,7 @@ test("tasks with abort signals are shared by weight, and leave no listeners", as
     ...[..."123456"].map((name) => run(name, { tenant: "digits", signal })),
   ];
   expect(pool.queueSize).toBe(9);
+  expect(getEventListeners(signal, "abort")).toHaveLength(1);
   expect(await order(runs)).toBe(".1c23a45b6");
   expect(getEventListeners(signal, "abort")).toEqual([]);
 });

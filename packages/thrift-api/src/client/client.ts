@@ -1,3 +1,4 @@
+import { onAbort } from "@schedkit/internal/abort";
 import { checkBoolean, checkCount, checkKeys, checkOneOf, checkPositiveCount } from "@schedkit/internal/checks";
 import { isRead } from "../aurora/read-methods.js";
 import { AuroraAdmin, type Response } from "../aurora/schema/index.js";
@@ -101,16 +102,16 @@ export function auroraClient(
       signal?.throwIfAborted();
       const exchange = FORMATS[protocol](method, args);
       const controller = new AbortController();
-      const cancel = (): void => controller.abort(signal?.reason);
       const expire = (): void =>
         controller.abort(new ClientError("TIMEOUT", `${method.name} took longer than ${timeoutMs} ms`));
       const timer = setTimeout(expire, Math.min(timeoutMs, MAX_TIMER_MS));
-      signal?.addEventListener("abort", cancel);
+      const stopListening = signal && onAbort(signal, () => controller.abort(signal.reason));
       try {
-        return await attempt(method, exchange, retries, controller.signal);
+        // A caller's own `fetch` may take no notice of the signal.
+        return await Promise.race([attempt(method, exchange, retries, controller.signal), aborted(controller.signal)]);
       } finally {
         clearTimeout(timer);
-        signal?.removeEventListener("abort", cancel);
+        stopListening?.();
       }
     }
 
@@ -137,6 +138,10 @@ function maySafelyRepeat({ name }: Method, error: unknown): boolean {
   return (
     changesNothing && (error.code === "NETWORK" || error.status === 502 || error.status === 503 || error.status === 504)
   );
+}
+
+function aborted(signal: AbortSignal): Promise<never> {
+  return new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
 }
 
 function pause(ms: number, signal: AbortSignal): Promise<void> {

@@ -7,6 +7,7 @@ export function fetchSender(fetcher: typeof fetch): Sender {
     return {
       status: isHidden ? HIDDEN_REDIRECT : response.status,
       location: response.headers?.get("location") ?? undefined,
+      mediaType: response.headers?.get("content-type") ?? undefined,
       read: (maxBytes) => readBody(response, maxBytes),
       discard: () => response.body?.cancel(),
     };

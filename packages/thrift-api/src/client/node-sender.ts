@@ -30,10 +30,15 @@ export const nodeSender: Sender = (url, { headers, body, signal }) =>
         if (request.socket?.connecting) request.destroy(new Error(`no connection in ${CONNECT_TIMEOUT_MS} ms`));
       })
       .on("error", reject)
+      .on("upgrade", (_, socket) => {
+        socket.destroy();
+        reject(new Error("the server switched to another protocol"));
+      })
       .on("response", (response) =>
         resolve({
           status: response.statusCode!,
           location: response.headers.location,
+          mediaType: response.headers["content-type"],
           read: (maxBytes) => readBody(response, maxBytes, signal),
           discard: () => void response.destroy(),
         }),

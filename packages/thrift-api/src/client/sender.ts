@@ -12,6 +12,7 @@ export interface HttpRequest {
 export interface HttpReply {
   readonly status: number;
   readonly location: string | undefined;
+  readonly mediaType: string | undefined;
   read(maxBytes: number): Promise<Uint8Array>;
   discard(): Promise<void> | void;
 }

@@ -78,9 +78,13 @@ export class HttpTransport {
         }
         response = await this.#send(url, exchange, signal, "follow");
       }
-      const { status, location } = response;
+      const { status, location, mediaType } = response;
       if ((status !== 307 && status !== 308) || location === undefined) {
         if (status < 200 || status > 299) throw await httpError(url, response, this.#authorization !== authorization);
+        if (mediaType?.startsWith("text/html")) {
+          await response.discard();
+          throw new ClientError("HTTP", `${url} answered with a web page, such as a proxy's login page`, { status });
+        }
         if (redirects > 0 && url.href.endsWith(exchange.path)) this.#leader = url.href.slice(0, -exchange.path.length);
         return response.read(maxBytes);
       }
@@ -121,7 +125,12 @@ function networkError(base: string, error: unknown): ClientError {
 }
 
 async function httpError(url: URL, response: HttpReply, wasWithheld: boolean): Promise<ClientError> {
-  const { status } = response;
+  const { status, location } = response;
+  if (status >= 300 && status < 400 && location !== undefined) {
+    await response.discard();
+    const message = `${url} answered ${status} with a redirect to ${location}. Only 307 and 308 are followed`;
+    return new ClientError("HTTP", message, { status });
+  }
   const text = new TextDecoder().decode(await response.read(ERROR_TEXT_BYTES).catch(() => undefined));
   const hint =
     status === 401 && wasWithheld

@@ -1,3 +1,4 @@
+import { getEventListeners } from "node:events";
 import { expect, it, vi } from "vitest";
 import { auroraClient } from "../../src/client/index.js";
 import { controlledJournal, job, key, outcome } from "../aurora/fixtures.js";
@@ -89,6 +90,30 @@ it("times out and cancels, also in the middle of a reply", async () => {
   const call = client.with({ signal: controller.signal }).getJobs();
   controller.abort(new Error("no longer wanted"));
   await expect(call).rejects.toThrow("no longer wanted");
+});
+
+it("times out even if its fetch takes no notice", async () => {
+  const client = auroraClient("http://localhost", { fetch: () => new Promise(() => {}), timeoutMs: 20 });
+  await expect(client.getJobs()).rejects.toMatchObject({ code: "TIMEOUT" });
+});
+
+it("cancels many calls with one listener on their signal", async () => {
+  const controller = new AbortController();
+  const client = auroraClient(await listening(() => {}), { signal: controller.signal });
+  const calls = Promise.allSettled(Array.from({ length: 20 }, () => client.getJobs()));
+  expect(getEventListeners(controller.signal, "abort")).toHaveLength(1);
+  controller.abort("enough");
+  expect(await calls).toEqual(new Array(20).fill({ status: "rejected", reason: "enough" }));
+  expect(getEventListeners(controller.signal, "abort")).toHaveLength(0);
+});
+
+it.each([
+  [101, { connection: "upgrade", upgrade: "other" }, "switched to another protocol"],
+  [200, { "content-type": "text/html; charset=utf-8" }, "answered with a web page"],
+  [302, { location: "/login" }, "redirect to /login"],
+])("says what came in place of a reply with the status %i", async (status, headers, message) => {
+  const url = await listening((_, response) => response.writeHead(status, headers).end());
+  await expect(auroraClient(url, { retries: 0 }).getJobs()).rejects.toThrow(message);
 });
 
 it("refuses misuse before sending anything", async () => {
