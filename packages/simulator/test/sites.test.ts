@@ -63,7 +63,18 @@ describe("a Slurm site", () => {
     const [run] = await replay([...jobs, asking("too-many", 3, "a100")], site("mixed", conf));
     expect([run.finishedJobs, run.meanWaitMs, run.makespanMs]).toEqual([4, 2.5 * S, 20 * S]);
     const [alone] = await replay([asking("a", 2, "a100"), asking("next", 1, "a100")], site("mixed", conf));
-    expect(alone.makespanMs).toBe(20 * S);
+    expect(alone).toMatchObject({ makespanMs: 20 * S, fragmentedGpus: 0, gpuTypes: [{ name: "a100+v100", gpus: 5 }] });
+    expect(alone.capacity).toEqual({ cpu: 16, gpu: 5 });
+    const [unnamed] = await replay([asking("a", 3, "a100")], site("partly", CONF.replace("a100:2", "a100:2,gpu:2")));
+    expect(unnamed.neverFitJobs).toBe(1);
+  });
+
+  test.each(["a100", "A100"])("limits and bills GPUs of the model %s", async (model) => {
+    const conf = CONF.replace("Nodes=g1", 'Nodes=g1 TRESBillingWeights="GRES/gpu:A100=3,CPU=1"');
+    const asking = sized("a", 0, { cpu: 1, gpu: 1 }, 10, { partition: "gpu", gpuModels: [model], user: "ada" });
+    const jobs = [asking, asking, sized("b", 0, { cpu: 2 }, 10, { user: "bob" })];
+    const [run] = await replay(jobs, site("one", conf, "QOS - 'normal':MaxTRESPerUser=gres/gpu:A100=1\n"));
+    expect(run).toMatchObject({ makespanMs: 20 * S, accounts: [{ name: "a", share: 0.8 }, { name: "b" }] });
   });
 
   test("holds a QOS limit across partitions that share no nodes", async () => {

@@ -63,6 +63,12 @@ describe("columns that change the meaning", () => {
     ]);
   });
 
+  test("GPUs of several models become a choice, with a note", async () => {
+    const { jobs, notes } = await oneJob("AllocTRES", "cpu=2,gres/gpu=3,gres/gpu:a100=1,gres/gpu:v100=2,node=1");
+    expect(jobs).toMatchObject([{ gpuModels: ["a100", "v100"], stages: [{ resources: { gpu: 3 } }] }]);
+    expect(notes).toEqual([expect.stringContaining("any of those will do")]);
+  });
+
   test("a job is held until it is eligible, and its wait still counts from its submission", async () => {
     const { jobs } = await oneJob("Eligible|Start|NCPUS", "2024-01-01T10:00:00|2024-01-01T11:00:00|1");
     expect(jobs).toMatchObject([{ submitMs: 0, heldMs: 36_000_000, recordedWaitMs: 39_600_000 }]);

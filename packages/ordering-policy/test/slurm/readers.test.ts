@@ -107,6 +107,19 @@ describe("slurm.conf", () => {
     ]);
   });
 
+  it.each([
+    "bf_interval=0",
+    "bf_interval=-5",
+    "bf_interval=10801",
+    "bf_window=-1",
+    "bf_window=43201",
+    "bf_max_job_test=0",
+  ])("takes the default in place of %s, as Slurm does, and names it", (parameter) => {
+    const { scheduling, unsupported } = parseSlurmConf(`${NODES}SchedulerParameters=${parameter}`);
+    expect(scheduling).toEqual(parseSlurmConf(NODES).scheduling);
+    expect(unsupported.map(({ name, value }) => `${name}=${value}`)).toEqual([`SchedulerParameters ${parameter}`]);
+  });
+
   it("drops the weights under priority/basic, and takes whole nodes under select/linear", () => {
     const old = parseSlurmConf(`${NODES}PriorityType=priority/basic PriorityWeightAge=9 SelectType=select/linear
       SchedulerType=sched/builtin\nPartitionName=p Nodes=ALL`);

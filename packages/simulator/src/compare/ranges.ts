@@ -50,7 +50,8 @@ export function oneType(groups: readonly NodeGroup[], nodeType: string): Range {
   if (groups.length === 0) throw new RangeError("A goal for one type of node needs a node file that names the types");
   const names = new Set(groups.map((group) => group.name));
   const models = groups.flatMap(({ type }) => type.gpuModels ?? []);
-  const name = checkOneOf(nodeType, [...new Set([...names, ...models])], "The goal's type of node");
+  const model = names.has(nodeType) ? undefined : models.find((each) => each.toLowerCase() === nodeType.toLowerCase());
+  const name = checkOneOf(model ?? nodeType, [...new Set([...names, ...models])], "The goal's type of node");
   const isSought = (group: NodeGroup): boolean =>
     names.has(name) ? group.name === name : group.type.gpuModels?.includes(name) === true;
   const sought = groups.filter(isSought);

@@ -1,5 +1,6 @@
 import { type Executor, ExecutorPool, type Placement } from "@schedkit/executor-selector";
 import type { Cluster } from "../plan/cluster.js";
+import { MODEL_PREFIX } from "../plan/gpu-models.js";
 import { nodeName } from "../plan/pool.js";
 import type { GpuFigures } from "../results.js";
 import type { Attempt, Part } from "../run/active-job.js";
@@ -100,23 +101,23 @@ export class GpuUse {
     const sinceMs = this.#lookedAtMs;
     if (atMs - sinceMs <= atMs / LOOKS) return;
     this.#lookedAtMs = atMs;
-    for (const node of this.#fragmentedNodes()) {
-      const [type, idle] = [this.#typeByNode.get(node.id)!, node.freeOf("gpu")];
+    for (const [node, idle] of this.#fragmentedByNode()) {
+      const type = this.#typeByNode.get(node.id)!;
       type.fragmented.add(sinceMs, atMs, idle);
       type.fragmentedMs += idle * (atMs - sinceMs);
     }
   }
 
-  #fragmentedNodes(): Set<Executor> {
+  #fragmentedByNode(): Map<Executor, number> {
     const nodes = this.#nodes;
-    const fragmented = new Set<Executor>();
+    const fragmented = new Map<Executor, number>();
     const withIdle = this.#waiting.size === 0 ? [] : [...nodes].filter((node) => node.freeOf("gpu") > 0);
     const tried = new Set<string>();
     for (const [{ size, stage, active }, waiting] of withIdle.length === 0 ? [] : this.#waiting) {
       const count = stage.gang ? waiting : 1;
       const { constraints } = active;
       const pool = this.cluster.poolOf(active.job);
-      const key = JSON.stringify([size.amounts, count, constraints, pool]);
+      const key = JSON.stringify([size.needs, count, constraints, pool]);
       if (tried.has(key)) continue;
       if (tried.add(key).size > REQUESTS_TRIED) break;
       const request = nodes.prepare({
@@ -125,10 +126,13 @@ export class GpuUse {
         group: "job",
       });
       const usable = withIdle.filter(({ id }) => nodes.couldEverFit(request, id));
-      if (usable.reduce((sum, node) => sum + node.freeOf("gpu"), 0) < count * size.needs.gpu!) continue;
+      const counted = Object.keys(size.needs).find((name) => name.startsWith(MODEL_PREFIX)) ?? "gpu";
+      const idleOn = (node: Executor): number => Math.min(node.freeOf("gpu"), node.freeOf(counted));
+      if (usable.reduce((sum, node) => sum + idleOn(node), 0) < count * size.needs.gpu!) continue;
       const gang = nodes.placeGang(request, count);
       if (gang.ok) gang.release();
-      else for (const node of usable) if (!nodes.accepts(node, request)) fragmented.add(node);
+      for (const node of gang.ok ? [] : usable)
+        if (!nodes.accepts(node, request)) fragmented.set(node, Math.max(idleOn(node), fragmented.get(node) ?? 0));
     }
     return fragmented;
   }

@@ -1,4 +1,5 @@
 import type { Job, Resources } from "@schedkit/synth-workload";
+import { MODEL_PREFIX } from "./gpu-models.js";
 import type { NodeType } from "./nodes.js";
 import { Pool } from "./pool.js";
 import type { Survey } from "./survey.js";
@@ -6,9 +7,6 @@ import { defaultNeeds, withDefaults } from "./tasks.js";
 
 /** Keeps the sums of a memory that limits nothing within what the scheduler counts exactly. */
 const MOST_UNLIMITED_MEMORY = 2 ** 32;
-
-/** Begins the name of a resource that counts a node's GPUs of one model, which also count as `gpu`. */
-export const MODEL_PREFIX = "gpu:";
 
 export function scaled(resources: Resources, factor: number): Resources {
   const copy = { ...resources };
@@ -27,6 +25,8 @@ export class Cluster {
    * counts even where the cluster is too small to include it, so its resources are absent there and not unlimited.
    */
   readonly limiting: readonly string[];
+  /** Those, and the counts of GPU models that share a node. The counts are for placing jobs, and are not measured. */
+  readonly scheduled: readonly string[];
   readonly capacity: Resources;
   /** Asked for, but on no type of node. */
   readonly unlimited: readonly string[];
@@ -60,8 +60,9 @@ export class Cluster {
       types.set(type, (types.get(type) ?? 0) + Math.max(0, Math.ceil((nodeCount - index) / pattern.length)));
     }
     const offered = [...types.keys()].flatMap(({ resources }) => Object.keys(resources));
-    const isNeeded = (name: string): boolean => survey.demands.has(name.startsWith(MODEL_PREFIX) ? "gpu" : name);
-    this.limiting = [...new Set(["cpu", ...offered.filter(isNeeded)])];
+    this.limiting = [...new Set(["cpu", ...offered.filter((name) => survey.demands.has(name))])];
+    const models = survey.demands.has("gpu") ? offered.filter((name) => name.startsWith(MODEL_PREFIX)) : [];
+    this.scheduled = [...new Set([...this.limiting, ...models])];
     this.capacity = this.sum(types);
     this.unlimited = [...survey.demands.keys()].filter((name) => !this.limiting.includes(name));
     this.partitions = new Set([...types.keys()].flatMap(({ partitions = [] }) => partitions));
@@ -130,7 +131,7 @@ export class Cluster {
 
   /** What the scheduler sees of a size. Memory that limits nothing is ample, so that it is never a reason for waiting. */
   asScheduled(size: Resources): Resources {
-    const seen = only(size, this.limiting);
+    const seen = only(size, this.scheduled);
     if (this.#memoryPerCpu !== undefined) seen.memory = 2 * Math.ceil(size.cpu! * this.#memoryPerCpu);
     return seen;
   }
@@ -139,7 +140,7 @@ export class Cluster {
     const resources = withDefaults(asked, this.#defaults);
     if (this.unlimited.length === 0) return resources;
     const needs: Record<string, number> =
-      this.limiting.length === 1 ? { cpu: resources.cpu! } : only(resources, this.limiting);
+      this.limiting.length === 1 ? { cpu: resources.cpu! } : only(resources, this.scheduled);
     if (this.#memoryPerCpu !== undefined) {
       needs.memory = Math.floor(Math.min(resources.memory ?? 0, resources.cpu! * this.#memoryPerCpu));
     }

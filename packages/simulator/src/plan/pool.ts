@@ -185,7 +185,7 @@ export class Pool {
 
   #roomOn({ resources }: NodeType, needs: Resources): number {
     let room = Infinity;
-    for (const name of this.cluster.limiting) {
+    for (const name of this.cluster.scheduled) {
       if (needs[name]! > 0) room = Math.min(room, copiesIn(name, resources[name] ?? 0, needs[name]!));
     }
     return room;

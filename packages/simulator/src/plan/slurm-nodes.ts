@@ -1,6 +1,7 @@
 import type { SlurmNodeType, SlurmSite } from "@schedkit/ordering-policy/slurm";
 import { formatNames } from "../format.js";
-import { MODEL_PREFIX, only } from "./cluster.js";
+import { only } from "./cluster.js";
+import { MODEL_PREFIX, resourceOfModel } from "./gpu-models.js";
 import { type Assume, countOf, type Nodes, takingTurns } from "./nodes.js";
 import type { Survey } from "./survey.js";
 
@@ -21,11 +22,13 @@ function usableTypes({ nodeTypes }: SlurmSite): SlurmNodeType[] {
 /** A type is named as its first node is without its number: `gpu` for `gpu[01-08]`. */
 export function nodesOfSlurm(source: string, site: SlurmSite): Nodes {
   // For any other model, choosing the node is enough.
-  const sharingNodes = new Set(usableTypes(site).flatMap(({ gpuModels }) => (gpuModels.length > 1 ? gpuModels : [])));
+  const sharingNodes = new Set(
+    usableTypes(site).flatMap(({ gpuModels, resources }) =>
+      gpuModels.map(resourceOfModel).filter((name) => resources[name]! < resources.gpu!),
+    ),
+  );
   const isScheduled = (name: string): boolean =>
-    name.startsWith(MODEL_PREFIX)
-      ? sharingNodes.has(name.slice(MODEL_PREFIX.length))
-      : name !== "memory" || site.scheduling.tracksMemory;
+    name.startsWith(MODEL_PREFIX) ? sharingNodes.has(name) : name !== "memory" || site.scheduling.tracksMemory;
   const groups = usableTypes(site).map(({ name, count, resources, partitions, features, weight, gpuModels }) => ({
     name: name.replace(/(?<=[^\d_.-])[\d_.-]+$/, ""),
     count,

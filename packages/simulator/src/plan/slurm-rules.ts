@@ -2,13 +2,14 @@ import type { SlurmPartition, SlurmSite } from "@schedkit/ordering-policy/slurm"
 import { type SchedulingOptions, type SiteJobDetails, SitePolicy } from "@schedkit/scheduler";
 import type { Job, Resources, Stage } from "@schedkit/synth-workload";
 import type { ActiveJob } from "../run/active-job.js";
-import { type Cluster, MODEL_PREFIX } from "./cluster.js";
+import type { Cluster } from "./cluster.js";
+import { modelResourceOf, soleModelOf } from "./gpu-models.js";
 
 const NOTHING: Resources = {};
 
 export function siteJobOf({ job, submitMs, eligibleMs }: ActiveJob): SiteJobDetails {
-  const { user, account, partition, qos, requestedMs = Infinity, gpuModels } = job;
-  const gpuModel = gpuModels?.length === 1 ? gpuModels[0] : undefined;
+  const { user, account, partition, qos, requestedMs = Infinity } = job;
+  const gpuModel = soleModelOf(job);
   return { user, account, partition, qos, submitMs, eligibleMs, timeLimitMs: requestedMs, gpuModel };
 }
 
@@ -52,11 +53,12 @@ export class SlurmRules {
     const weights = this.#billingWeights.get(job.partition);
     if (weights === undefined) return;
     const isLargest = this.#policy.site.config.fairShare?.billing === "max";
+    const model = modelResourceOf(job);
     for (const part of parts) {
       const { resources } = part.stage;
       part.charge = 0;
       for (const name in weights) {
-        const resource = name === `gpu:${job.gpuModels?.[0]}` ? "gpu" : name;
+        const resource = name === model ? "gpu" : name;
         const cost = weights[name]! * (name === "node" ? 1 : (resources[resource] ?? 0));
         part.charge = isLargest ? Math.max(part.charge, cost) : part.charge + cost;
       }
@@ -103,10 +105,8 @@ export class SlurmRules {
 
   /** On a node with several models, a job that names one must not get more GPUs than there are of it. */
   #withModelCounted(job: Job): Job {
-    if (job.gpuModels?.length !== 1) return job;
-    const wanted = MODEL_PREFIX + job.gpuModels[0]!.toLowerCase();
-    const model = this.cluster.limiting.find((name) => name.toLowerCase() === wanted);
-    if (model === undefined) return job;
+    const model = modelResourceOf(job);
+    if (model === undefined || !this.cluster.scheduled.includes(model)) return job;
     const counted = (stage: Stage): Stage => ({
       ...stage,
       resources: { ...stage.resources, [model]: stage.resources.gpu ?? 0 },

@@ -31,7 +31,7 @@ export function addParts(active: ActiveJob, scenario: Scenario, sizes: Sizes): s
     const each = sizes.of(stage.resources);
     const together = stage.gang ? length : 1;
     if (!each.fits || ((stage.gang || constraints.length > 0) && !pool.holds(each.needs, together, constraints))) {
-      const needs = formatResources(only(each.needs, cluster.limiting));
+      const needs = formatResources(only(each.needs, cluster.scheduled));
       const isConfined = cluster.pools.length > 1 || constraints.some((constraint) => "values" in constraint);
       if (!pool.holds(each.needs, 1, constraints)) {
         active.unsuited = !pool.hasTypeFor(each.needs, constraints);

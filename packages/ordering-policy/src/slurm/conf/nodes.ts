@@ -129,7 +129,7 @@ function hardwareOf(settings: Settings): Hardware {
   const generic = genericResourcesOf(settings);
   return {
     resources: { cpu, memory, ...Object.fromEntries(generic) },
-    gpuModels: [...generic.keys()].flatMap((name) => /^gpu:(.+)/.exec(name)?.[1] ?? []),
+    gpuModels: [...generic].flatMap(([name, count]) => (count > 0 && /^gpu:(.+)/.exec(name)?.[1]) || []),
     features: settings.list("Feature", "Features") ?? [],
     weight: settings.number("Weight") ?? 1,
     threadsPerCore,

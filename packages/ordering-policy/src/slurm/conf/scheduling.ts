@@ -15,6 +15,16 @@ export interface ReadScheduling {
   readonly unsupported: readonly Unsupported[];
 }
 
+/** Slurm takes its default in place of a value that is below 1 or too large. Such a value is reported. */
+function upTo(most: number, parameters: Settings, name: string): number | undefined {
+  const setting = parameters.find(name);
+  if (setting === undefined) return undefined;
+  const value = /^-\d+$/.test(setting.value) ? undefined : parameters.number(name);
+  if (value !== undefined && value >= 1 && value <= most) return value;
+  parameters.report(setting);
+  return undefined;
+}
+
 export function readScheduling(settings: Settings): ReadScheduling {
   const { value = "", place = "" } = settings.find("SchedulerParameters") ?? {};
   const parameters = new Settings(
@@ -29,14 +39,15 @@ export function readScheduling(settings: Settings): ReadScheduling {
     settings.choice("SelectType", ["select/linear", "select/cons_res", "select/cons_tres"]) === "select/linear";
   const selection = settings.flags("SelectTypeParameters", SELECTION);
   const builtin = settings.choice("SchedulerType", ["sched/backfill", "sched/builtin"]) === "sched/builtin";
+  const isOff = parameters.text("bf_interval") === "-1";
   const scheduling = pruned({
-    backfill: !builtin && parameters.text("bf_interval") !== "-1",
+    backfill: !builtin && !isOff,
     queueDepth: parameters.number("default_queue_depth") ?? 100,
     intervalMs: (parameters.number("sched_interval") ?? 60) * 1000,
-    backfillIntervalMs: (parameters.number("bf_interval") ?? 30) * 1000,
-    backfillWindowMs: (parameters.number("bf_window") ?? 1440) * 60_000,
-    backfillResolutionMs: (parameters.number("bf_resolution") ?? 60) * 1000,
-    backfillDepth: parameters.number("bf_max_job_test") ?? 500,
+    backfillIntervalMs: ((isOff ? undefined : upTo(10_800, parameters, "bf_interval")) ?? 30) * 1000,
+    backfillWindowMs: (upTo(43_200, parameters, "bf_window") ?? 1440) * 60_000,
+    backfillResolutionMs: (upTo(3600, parameters, "bf_resolution") ?? 60) * 1000,
+    backfillDepth: upTo(1_000_000, parameters, "bf_max_job_test") ?? 500,
     backfillDepthPerUser: parameters.number("bf_max_job_user") || undefined,
     backfillDepthPerPartition: parameters.number("bf_max_job_part") || undefined,
     backfillMaxStarts: parameters.number("bf_max_job_start") || undefined,

@@ -70,7 +70,10 @@ export class SacctSizes {
     const gpu = this.#amount(tres.get("gres/gpu"), "gres/gpu") || typed.count || generic.count * counts[gresPer];
     const totals = { cpu, ...(mb && { memory: mb * counts[per] }), ...(gpu && { gpu }) };
     const tasks = cpu <= 0 ? [] : nodeCount ? divide(totals, nodeCount) : divideFinely(totals);
-    return { tasks, nodeCount, gpuModels: typed.models ?? generic.models };
+    const gpuModels = typed.models ?? generic.models;
+    if (gpuModels && gpuModels.length > 1)
+      this.findings.note("a job that had GPUs of several models is read as one for which any of those will do");
+    return { tasks, nodeCount, gpuModels };
   }
 
   /** sacct shortens large counts too: 2K is 2,048. */
