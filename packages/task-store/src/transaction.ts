@@ -27,6 +27,7 @@ import { jobPath, toJobKey } from "./records/job-key.js";
 import { adoptRecord, KINDS, NAMED_KINDS, type NamedKind, rulesOf } from "./records/kinds.js";
 import type { SharedValues } from "./records/shared-values.js";
 import type { TaskFactory, TaskUpdate } from "./records/task-factory.js";
+import { taskChange } from "./records/task-record.js";
 import type { StagedState } from "./state/staged-state.js";
 import { Reader } from "./state/view.js";
 import type {
@@ -303,7 +304,7 @@ export class Transaction<Config = unknown> extends Reader<Config> {
   }
 
   #record(key: string, before: Task<Config> | undefined, after: Task<Config> | undefined): void {
-    this.view.stage({ kind: "task", key, before, after });
+    this.view.stage(taskChange(key, before, after));
   }
 
   /** Sets or deletes a record, and says whether that changed anything. */

@@ -1,14 +1,10 @@
 import { expect, test, vi } from "vitest";
 import { TaskStore } from "../src/index.js";
 
-// With so few hashes, most ids, hosts and sequences share theirs with others.
+// With so few hashes, most ids and hosts share theirs with others.
 vi.mock("../src/data/plain-data.js", async (original) => {
   const real = await original<typeof import("../src/data/plain-data.js")>();
-  return {
-    ...real,
-    hashText: (text: string) => real.hashText(text) % 23,
-    hashSerial: (serial: number) => serial % 50,
-  };
+  return { ...real, hashText: (text: string) => real.hashText(text) % 23 };
 });
 
 test.each([false, true])("ids and hosts whose hashes collide are told apart (lazyIndexes: %s)", async (lazyIndexes) => {
@@ -54,5 +50,24 @@ test("instances of any size are found, and not once they are gone", async () => 
     expect(found()).toEqual(instances.map((instance) => [instance]));
     await store.write((tx) => tasks.map(({ id }) => tx.transition(id, "KILLING")));
     expect(found().flat()).toEqual([]);
+  }
+});
+
+test("a task is told from a deleted one whose place it has taken, however far apart they were created", async () => {
+  for (let between = 0; between < 40; between++) {
+    const store = await TaskStore.open();
+    const create = async (name) =>
+      (await store.write((tx) => tx.createTasks({ role: "r", environment: "e", name }, 0)))[0];
+    const move = (task, status) => store.write((tx) => tx.transition(task, status));
+    const older = await create("older");
+    for (let n = 0; n < between; n++) await move(await create("brief"), "KILLING");
+    const newer = await create("newer");
+    await move(older, "KILLING");
+    expect(store.tasks()).toEqual([newer]);
+    await move(newer, "ASSIGNED");
+    const others = [];
+    for (let n = 0; n < 8; n++) others.push(await create(`other${n}`));
+    expect(store.tasks({ statuses: ["ASSIGNED"] })).toMatchObject([{ id: newer.id }]);
+    expect(store.tasks({ statuses: ["PENDING"] })).toEqual(others);
   }
 });

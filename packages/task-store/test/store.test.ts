@@ -191,3 +191,21 @@ describe("the change feed", () => {
     expect(heard).toEqual(["PENDING", "ASSIGNED"]);
   });
 });
+
+test("ports, events and changes are plain objects", async () => {
+  const store = await TaskStore.open({ now: () => 5, schedulerName: "s1" });
+  const changes = [];
+  store.subscribe((commit) => changes.push(...commit));
+  const tasks = await store.write((tx) => tx.createTasks(web, 0, 6));
+  for (const [count, before] of tasks.entries()) {
+    const ports = Object.fromEntries(Array.from({ length: count }, (_, n) => [`port${n}`, n]));
+    const { task } = await store.write((tx) => tx.transition(before, "ASSIGNED", { ports, message: "placed" }));
+    expect(task.ports).toStrictEqual(ports);
+    expect(Object.isFrozen(task.ports)).toBe(true);
+    expect(task.events).toStrictEqual([
+      { timestampMs: 5, status: "PENDING", scheduler: "s1" },
+      { timestampMs: 5, status: "ASSIGNED", message: "placed", scheduler: "s1" },
+    ]);
+    expect(changes.at(-1)).toStrictEqual({ kind: "task", key: task.id, before, after: structuredClone(task) });
+  }
+});

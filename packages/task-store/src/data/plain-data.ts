@@ -103,11 +103,6 @@ export function hashText(text: string): number {
   return mix(hash, i < length ? codeAt(text, i) : 0);
 }
 
-/** Numbers that follow each other mostly get hashes that do too, and so lie side by side in a table. */
-export function hashSerial(serial: number): number {
-  return (mix(SEED, serial >>> 6) + serial) | 0;
-}
-
 /** A hash of plain data that agrees with `equalData`. */
 export function hashData(value: unknown): number {
   if (typeof value === "string") return hashText(value);

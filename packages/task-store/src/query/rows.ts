@@ -29,6 +29,12 @@ export class Rows<Row> {
     return this.#rows[this.#positionOf[handle]!]!;
   }
 
+  /** `handle` may be one that was removed, whose position another row has taken since. */
+  holds(handle: number, row: Row): boolean {
+    const position = this.#positionOf[handle]!;
+    return position < this.#rows.length && this.#rows[position] === row && this.#handleAt[position] === handle;
+  }
+
   /** Positions give the order of rows, and hold until the next `remove` or `all`. */
   positionOf(handle: number): number {
     return this.#positionOf[handle]!;

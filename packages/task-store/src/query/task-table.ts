@@ -1,4 +1,4 @@
-import { hashSerial, hashText } from "../data/plain-data.js";
+import { hashText } from "../data/plain-data.js";
 import { statusOrdinal, TASK_STATUSES } from "../life-cycle/status.js";
 import type { JobKey, Task } from "../model.js";
 import { type Condition, type Field, type Filter, KEY_OF, matcher } from "./filter.js";
@@ -26,8 +26,11 @@ const INDEXED_FROM_START = ["status", "host"] as const;
 export class TaskTable<Config> {
   readonly #rows = new Rows<Task<Config>>();
   readonly #byId = new HashChains();
-  /** A write has the task's record, and so need not read the text of its id. */
-  readonly #bySequence = new HashChains();
+  /**
+   * The latest handle for each sequence, modulo the length. A write has the task's record, and so seldom needs to read
+   * the text of its id. An entry may be out of date.
+   */
+  #hints = new Int32Array(16);
   readonly #indexes: Indexes = {
     role: undefined,
     environment: undefined,
@@ -64,7 +67,8 @@ export class TaskTable<Config> {
     const { role, environment, name, job, instance, status, host } = this.#indexes;
     const handle = this.#rows.add(task);
     this.#byId.add(hashText(task.id), handle);
-    this.#bySequence.add(hashSerial(task.sequence), handle);
+    if (this.size > this.#hints.length) this.#hints = twiceOver(this.#hints);
+    this.#hints[task.sequence & (this.#hints.length - 1)] = handle;
     recount(role?.add(task.job.role, handle), undefined, task);
     recount(job.add(task.job, handle), undefined, task);
     environment?.add(task.job.environment, handle);
@@ -82,10 +86,6 @@ export class TaskTable<Config> {
     if (moves && before.host !== undefined) host.remove(before.host, handle);
     this.#rows.replace(handle, after);
     if (moves && after.host !== undefined) host.add(after.host, handle);
-    if (before.sequence !== after.sequence) {
-      this.#bySequence.remove(handle);
-      this.#bySequence.add(hashSerial(after.sequence), handle);
-    }
     if (before.status !== after.status) {
       status?.remove(before.status, handle);
       status?.add(after.status, handle);
@@ -98,7 +98,6 @@ export class TaskTable<Config> {
     const { role, environment, name, job, instance, status, host } = this.#indexes;
     const handle = this.#handleOf(task);
     this.#byId.remove(handle);
-    this.#bySequence.remove(handle);
     if (role) recount(role.remove(task.job.role, handle), task, undefined);
     recount(job.remove(task.job, handle), task, undefined);
     environment?.remove(task.job.environment, handle);
@@ -148,9 +147,10 @@ export class TaskTable<Config> {
   }
 
   #handleOf(task: Task<Config>): number {
-    const handle = this.#bySequence.first(hashSerial(task.sequence));
-    // The id decides in the rare case that another task's sequence has the same hash.
-    return handle !== NO_HANDLE && this.#rows.get(handle) === task ? handle : this.#handleOfId(task.id);
+    const hints = this.#hints;
+    const slot = task.sequence & (hints.length - 1);
+    if (!this.#rows.holds(hints[slot]!, task)) hints[slot] = this.#handleOfId(task.id);
+    return hints[slot]!;
   }
 
   /** Large jobs are looked through only until that has cost as much as building an index does. */
@@ -239,6 +239,13 @@ export class TaskTable<Config> {
     }
     return counts;
   }
+}
+
+function twiceOver(array: Int32Array): Int32Array<ArrayBuffer> {
+  const doubled = new Int32Array(2 * array.length);
+  doubled.set(array);
+  doubled.set(array, array.length);
+  return doubled;
 }
 
 function recount(bucket: Bucket | undefined, before: Task | undefined, after: Task | undefined): void {

@@ -16,9 +16,8 @@ import {
 import { equalData, setField } from "../data/plain-data.js";
 import type { Constraint, Rerun, Resources, TaskSpec, TaskSpecInput } from "../model.js";
 
-export function toResources(resources: unknown, label: string): Resources {
+export function toResources(resources: unknown, label: string, copy: Resources = {}): Resources {
   const amounts = checkObject(resources, label);
-  const copy: Resources = {};
   for (const name in amounts) {
     const amount = amounts[name];
     if (!Number.isFinite(amount) || (amount as number) < 0) {

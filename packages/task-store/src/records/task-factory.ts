@@ -13,7 +13,7 @@ import { TASK_STATUSES, type TaskStatus } from "../life-cycle/status.js";
 import type { JobKey, Reservation, Task, TaskEvent, TaskInput } from "../model.js";
 import type { SharedValues } from "./shared-values.js";
 import { objectOf, toDevices, toResources } from "./spec.js";
-import { taskRecord } from "./task-record.js";
+import { emptyPorts, taskRecord } from "./task-record.js";
 import type { Template } from "./template.js";
 
 export interface TaskFactoryOptions {
@@ -61,8 +61,9 @@ const withoutDots = (part: string): string => (part.includes(".") ? part.replace
 
 function toPorts(ports: Task["ports"] | undefined): Task["ports"] {
   if (ports === undefined || ports === NO_PORTS) return NO_PORTS;
-  const copy = toResources(ports, "ports");
-  return Object.keys(copy).length === 0 ? NO_PORTS : copy;
+  let count = 0;
+  for (const _name in checkObject(ports, "ports")) count++;
+  return count === 0 ? NO_PORTS : toResources(ports, "ports", emptyPorts(count));
 }
 
 const toPromise = objectOf({ host: checkName, startMs: checkFinite, devices: toDevices }, ["host", "startMs"]);
@@ -79,8 +80,9 @@ function toResult(result: unknown): unknown {
 function eventOf(timeMs: number, status: TaskStatus, message?: string, scheduler?: string): TaskEvent {
   // Whole, as Aurora's wire format needs, whatever the clock gives.
   const timestampMs = Math.floor(timeMs);
-  const brief = message === undefined && scheduler === undefined;
-  return Object.freeze(brief ? { timestampMs, status } : { timestampMs, status, message, scheduler });
+  // A field takes room even while it is undefined, and most events have no message.
+  if (message !== undefined) return Object.freeze({ timestampMs, status, message, scheduler });
+  return Object.freeze(scheduler === undefined ? { timestampMs, status } : { timestampMs, status, scheduler });
 }
 
 /** Parsing gives each event its own copy of a text that the task before had too. One copy is enough. */

@@ -1,6 +1,7 @@
-import type { Task } from "../model.js";
+import { plainConstructor } from "../data/plain-constructor.js";
+import type { Change, Task } from "../model.js";
 
-function copyFields(this: { -readonly [Field in keyof Task]: Task[Field] }, fields: Task): void {
+const PlainTask = plainConstructor<Task, [fields: Task]>(function (fields) {
   this.id = fields.id;
   this.sequence = fields.sequence;
   this.job = fields.job;
@@ -18,15 +19,31 @@ function copyFields(this: { -readonly [Field in keyof Task]: Task[Field] }, fiel
   this.config = fields.config;
   this.spec = fields.spec;
   this.result = fields.result;
-}
-copyFields.prototype = Object.prototype;
+});
 
-const PlainTask = copyFields as unknown as new <Config>(fields: Task<Config>) => Task<Config>;
-
-/**
- * A frozen plain object, with the one hidden class that all tasks have. It is constructed because once the objects of a
- * literal have outlived a collection, as they do while a cluster fills, V8 puts all later ones among its old objects.
- */
+/** A frozen plain object, with the one hidden class that all tasks have. */
 export function taskRecord<Config>(fields: Task<Config>): Task<Config> {
-  return Object.freeze(new PlainTask(fields));
+  return Object.freeze(new PlainTask(fields)) as Task<Config>;
+}
+
+const TaskChange = plainConstructor<Change<unknown, "task">, [key: string, before?: Task, after?: Task]>(
+  function (key, before, after) {
+    this.kind = "task";
+    this.key = key;
+    this.before = before;
+    this.after = after;
+  },
+);
+
+export function taskChange<Config>(key: string, before?: Task<Config>, after?: Task<Config>): Change<Config> {
+  return new TaskChange(key, before, after) as Change<Config>;
+}
+
+/** One for each count of ports, since a constructor's objects are as large as the largest of its first few. */
+const SMALL_PORTS = Array.from({ length: 4 }, () => plainConstructor<Task["ports"], []>(function Ports() {}));
+
+/** An empty object with room for `count` ports. A literal has room for four, however few it gets. */
+export function emptyPorts(count: number): Task["ports"] {
+  const Ports = SMALL_PORTS[count];
+  return Ports ? new Ports() : {};
 }
