@@ -1,6 +1,6 @@
 // V8 lays a list of numbers out in one of several ways, by how it was made and what it holds, and compiles code again
 // for each that it meets. Sizes that are made here all have the same layout.
-import type { Size } from "@schedkit/ordering-policy";
+import { fitsIn, type Size } from "@schedkit/ordering-policy";
 
 const FRACTIONS = [0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5];
 
@@ -17,4 +17,9 @@ export function extentOf(count: number, size: Size): Size {
   extent[0] = count;
   for (let index = 0; index < size.length; index++) extent[index + 1] = size[index]!;
   return extent;
+}
+
+export function fitsInAny(size: Size, rooms: readonly Size[]): boolean {
+  for (const room of rooms) if (fitsIn(size, room)) return true;
+  return false;
 }

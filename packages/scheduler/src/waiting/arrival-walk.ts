@@ -1,16 +1,12 @@
-import type { FitTest } from "@schedkit/ordering-policy";
 import type { ClassLists } from "./class-lists.js";
 import type { Candidate, RequestClass } from "./request-class.js";
-import type { SizeIndex } from "./size-index.js";
-import type { Zone } from "./zones.js";
+import type { SizeIndex, ZoneTests } from "./size-index.js";
 
 /** What an order looks for among the candidates. Its answers may become stricter as it starts them. */
-export interface ArrivalVisitor {
+export interface ArrivalVisitor extends ZoneTests {
   readonly done: boolean;
   /** The longest that a candidate of this class may be expected to run. Undefined if none is worth trying. */
   longestMs(requestClass: RequestClass): number | undefined;
-  /** The same test by extent and run time, for requests that need nothing but room in this zone. */
-  mayStartIn(zone: Zone): FitTest;
   /** Says whether it has started the candidate's next task or gang. */
   visit(candidate: Candidate): boolean;
 }
@@ -26,7 +22,7 @@ export function walkByArrival(lists: ClassLists, index: SizeIndex, visitor: Arri
   let passedOver: Set<Candidate> | undefined;
   const hidden: Candidate[] = [];
   while (!visitor.done) {
-    const indexed = lists.indexedCount === 0 ? undefined : index.firstToArrive((zone) => visitor.mayStartIn(zone));
+    const indexed = lists.indexedCount === 0 ? undefined : index.firstToArrive(visitor);
     if (indexed !== undefined && indexed.sequence < (latestFirst.at(-1)?.sequence ?? Infinity)) {
       // The visitor's test mostly rules out one that has failed, so it leaves the index only if it comes up again.
       if (passedOver?.has(indexed)) {

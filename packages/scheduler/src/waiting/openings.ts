@@ -4,7 +4,7 @@ import { fitsIn, type Size } from "@schedkit/ordering-policy";
 import type { Resources } from "@schedkit/task-store";
 import type { ActiveTask, PoolHost } from "../cluster/model.js";
 import { appended } from "../lists.js";
-import { sizeBy } from "../sizes.js";
+import { fitsInAny, sizeBy } from "../sizes.js";
 import { FEW_HOSTS } from "./changed-hosts.js";
 import type { RequestClass } from "./request-class.js";
 import { blankResources, type Zone, type Zones } from "./zones.js";
@@ -21,7 +21,7 @@ function mayHold(room: Size, size: Size): boolean {
 
 /** These rooms and one more, without any that fits in another. */
 function largestOf(rooms: Size[], room: Size): Size[] {
-  if (rooms.some((other) => fitsIn(room, other))) return rooms;
+  if (fitsInAny(room, rooms)) return rooms;
   return [...rooms.filter((other) => !fitsIn(other, room)), room];
 }
 
@@ -104,11 +104,14 @@ export class Openings {
     this.forgetRooms();
   }
 
-  private measure(zone: Zone): readonly Size[] {
+  /** As `roomsIn`, but afresh, and with each host's room cut down by `trim`. */
+  measure(zone: Zone, trim?: (host: PoolHost, free: Size) => Size): readonly Size[] {
     let largest: Size[] = [];
     for (const host of this.hosts) {
-      const room = this.roomOn(host, zone);
-      if (room !== undefined) largest = largest.length === 0 ? [room] : largestOf(largest, room);
+      const free = this.roomOn(host, zone);
+      if (free === undefined) continue;
+      const room = trim?.(host, free) ?? free;
+      largest = largest.length === 0 ? [room] : largestOf(largest, room);
     }
     return largest;
   }

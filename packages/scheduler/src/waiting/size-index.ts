@@ -1,15 +1,23 @@
 // Once there are too many classes to look at each after every release, the candidates of those that need nothing but
 // room in a zone are found by size. How depends on who may go ahead of a job that has to wait.
-import { type Application, FirstFit, type FitHandle, type FitTest, fitsIn, type Size } from "@schedkit/ordering-policy";
+import { type Application, FirstFit, type FitHandle, type FitTest, type Size } from "@schedkit/ordering-policy";
 import type { Cluster } from "../cluster/cluster.js";
 import type { Job, PoolHost } from "../cluster/model.js";
-import { extentOf } from "../sizes.js";
+import { extentOf, fitsInAny } from "../sizes.js";
 import { Openings } from "./openings.js";
 import type { Candidate, RequestClass } from "./request-class.js";
 import { marked, type Zone, Zones } from "./zones.js";
 
 /** Backfill leaves room unused. Past this many hosts with such room, the classes that fit it count as open. */
 const MAX_LASTING_OPENINGS = 64;
+
+export interface ZoneTests {
+  /**
+   * A test by extent and run time, for requests that need nothing but room in this zone. With `openings`, it is for
+   * single tasks that no other host can take.
+   */
+  mayStartIn(zone: Zone, openings: Openings | undefined): FitTest;
+}
 
 /** Where nobody may go ahead, only the first job is ever tried, so there is nothing to find. */
 export class SizeIndex {
@@ -44,7 +52,7 @@ export class SizeIndex {
   recallFirst(_jobs: number): void {}
 
   /** The earliest candidate that may have room, and whose extent and run time pass the test. */
-  firstToArrive(_testIn: (zone: Zone) => FitTest): Candidate | undefined {
+  firstToArrive(_visitor: ZoneTests): Candidate | undefined {
     return undefined;
   }
 
@@ -91,11 +99,6 @@ function arrivedFirst(a: Candidate, b: Candidate): boolean {
   return a.sequence < b.sequence;
 }
 
-function fitsInAny(size: Size, rooms: readonly Size[]): boolean {
-  for (const room of rooms) if (fitsIn(size, room)) return true;
-  return false;
-}
-
 function earlier(a: Candidate | undefined, b: Candidate | undefined): Candidate | undefined {
   return a === undefined || (b !== undefined && arrivedFirst(b, a)) ? b : a;
 }
@@ -136,11 +139,13 @@ export class ArrivalOrderIndex extends SizeIndex {
     this.openings.add(host);
   }
 
-  override firstToArrive(testIn: (zone: Zone) => FitTest): Candidate | undefined {
+  override firstToArrive(visitor: ZoneTests): Candidate | undefined {
     let first: Candidate | undefined;
-    for (const [zone, candidates] of this.open) first = earlier(first, candidates.first(testIn(zone)));
+    const { openings } = this;
+    for (const [zone, candidates] of this.open)
+      first = earlier(first, candidates.first(visitor.mayStartIn(zone, undefined)));
     for (const zone of this.parked.keys()) {
-      first = earlier(first, this.firstParkedFor(zone, this.openings.roomsIn(zone), testIn(zone)));
+      first = earlier(first, this.firstParkedFor(zone, openings.roomsIn(zone), visitor.mayStartIn(zone, openings)));
     }
     return first;
   }

@@ -1,7 +1,8 @@
 import { type FitTest, fitsIn, type Size } from "@schedkit/ordering-policy";
 import type { Cluster } from "../../cluster/cluster.js";
-import { extentOf } from "../../sizes.js";
+import { extentOf, fitsInAny } from "../../sizes.js";
 import type { ArrivalVisitor } from "../../waiting/arrival-walk.js";
+import type { Openings } from "../../waiting/openings.js";
 import type { Candidate, RequestClass } from "../../waiting/request-class.js";
 import type { Waiting } from "../../waiting/waiting.js";
 import type { Zone } from "../../waiting/zones.js";
@@ -71,6 +72,7 @@ class Backfill implements ArrivalVisitor {
   private readonly tooMuch = new Failures();
   /** The extents at which they no longer fitted at all. */
   private readonly tooLarge = new Failures();
+  private spare: Map<Zone, readonly Size[]> | undefined = undefined;
   private readonly waitedMs: number;
   private held = 0;
 
@@ -105,12 +107,17 @@ class Backfill implements ArrivalVisitor {
     return this.mayOutlast(requestClass) ? Infinity : this.plan().windowMs;
   }
 
-  mayStartIn(zone: Zone): FitTest {
+  mayStartIn(zone: Zone, openings: Openings | undefined): FitTest {
     const tooLarge = this.tooLarge.in(zone);
     const tooMuch = this.tooMuch.in(zone);
+    let spare: readonly Size[] | undefined;
     return (extent, runMs) => {
       const plan = this.plan();
-      if (runMs > plan.windowMs && (coversAny(extent, tooMuch) || !plan.mayHaveRoomFor(extent))) return false;
+      if (runMs > plan.windowMs) {
+        if (!plan.mayHaveRoomFor(extent)) return false;
+        spare ??= openings && this.spareIn(zone, openings);
+        if ((spare !== undefined && !fitsInAny(extent, spare)) || coversAny(extent, tooMuch)) return false;
+      }
       return plan.mayFitNow(extent) && !coversAny(extent, tooLarge);
     };
   }
@@ -187,6 +194,16 @@ class Backfill implements ArrivalVisitor {
     if (this.inTheWay?.has(requestClass)) return false;
     if (request.members === undefined && !this.plan().mayHaveRoomFor(extent)) return false;
     return !coversAny(extent, this.tooMuch.in(requestClass.zone));
+  }
+
+  /** The most that one task could keep past the job's start on one of these hosts. Within a pass that only shrinks. */
+  private spareIn(zone: Zone, openings: Openings): readonly Size[] {
+    this.spare ??= new Map();
+    const spare =
+      this.spare.get(zone) ??
+      openings.measure(zone, (host, free) => this.plan().spareOn(host, free)).map((room) => extentOf(1, room));
+    this.spare.set(zone, spare);
+    return spare;
   }
 
   private plan(): Reservation {

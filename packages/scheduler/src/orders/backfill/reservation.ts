@@ -110,6 +110,19 @@ export class Reservation {
     return this.demand.size.some((amount, index) => amount > (extent[index + 1] ?? 0));
   }
 
+  /** Cuts what a host has free now down to what may stay taken past `startMs`. */
+  spareOn(host: PoolHost, free: Size): Size {
+    const room = this.roomOn(host);
+    const keptSlots = room === null ? 0 : this.slotsOn(host, room) - this.spareSlots;
+    if (room === null || keptSlots <= 0) return free;
+    const spare = free.slice();
+    for (const [index, [name, amount]] of this.demand.needs.entries()) {
+      const at = this.cluster.resourceNames.indexOf(name);
+      spare[at] = Math.min(spare[at]!, room[index]! - (keptSlots - 2 * ROUNDING) * amount);
+    }
+    return spare;
+  }
+
   /** How many of these placements, which have been made, may stay past `startMs`. If all may, they count from now on. */
   admit(placements: readonly Placement<ActiveTask>[]): number {
     // The pool has already taken them off what is free, so a host that is new here starts without them.
@@ -167,26 +180,26 @@ export class Reservation {
 
   /** Returns the slots gained. */
   private giveBack(host: PoolHost, each: Resources, tasks: number, devices: readonly number[]): number {
-    const { needs, mostPerHost } = this.demand;
+    const { needs } = this.demand;
     const room = this.roomOn(host);
     if (room === null) return 0;
-    let before = mostPerHost;
-    let after = mostPerHost;
-    for (let index = 0; index < needs.length; index++) {
-      const need = needs[index]!;
-      before = Math.min(before, room[index]! / need[1]);
-      room[index]! += amountOf(each, need[0]) * tasks;
-      after = Math.min(after, room[index]! / need[1]);
-    }
-    const free = this.onDevices > 0 ? this.deviceRoom?.get(host) : undefined;
+    const before = this.slotsOn(host, room);
+    for (let index = 0; index < needs.length; index++) room[index]! += amountOf(each, needs[index]![0]) * tasks;
+    const free = this.deviceRoom?.get(host);
     if (free !== undefined) {
       const amount = neededUnits(amountOf(each, DEVICE_RESOURCE));
-      before = Math.min(before, copiesOnDevices(free, this.onDevices, UNITS));
       for (const [at, device] of devices.entries())
         if (device < free.length) free[device]! += tasks * partOf(amount, at, UNITS);
-      after = Math.min(after, copiesOnDevices(free, this.onDevices, UNITS));
     }
-    return Math.floor(after + ROUNDING) - Math.floor(before + ROUNDING);
+    return this.slotsOn(host, room) - before;
+  }
+
+  private slotsOn(host: PoolHost, room: readonly number[]): number {
+    const { needs, mostPerHost } = this.demand;
+    const free = this.deviceRoom?.get(host);
+    let slots = free === undefined ? mostPerHost : Math.min(mostPerHost, copiesOnDevices(free, this.onDevices, UNITS));
+    for (let index = 0; index < needs.length; index++) slots = Math.min(slots, room[index]! / needs[index]![1]);
+    return Math.floor(slots + ROUNDING);
   }
 
   private roomOn(host: PoolHost): number[] | null {
