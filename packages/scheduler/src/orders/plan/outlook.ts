@@ -41,19 +41,23 @@ export class Outlook implements Summaries {
    */
   sift(hosts: Int32Array, amounts: Float64Array, runMs: number, fromMs: number, beforeMs: number): number {
     this.refresh();
-    const { idleFromMs, idleToMs, idleAgainMs, mostFree, found, later } = this;
+    const { idleFromMs, idleToMs, idleAgainMs, found, later } = this;
+    const mostFree = this.mostFree[0]!;
     const amount = amounts[0] ?? 0;
-    const mostOfFirst = mostFree[0]!;
-    const shortlisted = this.shortlist(hosts, amount, Math.max(fromMs, beforeMs));
+    const latestMs = Math.max(fromMs, beforeMs);
     let count = 0;
     later.size = 0;
-    for (let at = 0; at < shortlisted; at++) {
-      const host = found[at]!;
-      let startMs = fromMs;
-      if (mostOfFirst[host]! < amount || this.mustBeIdle(host, amounts)) {
-        if (idleFromMs[host]! > startMs) startMs = idleFromMs[host]!;
-        if (startMs + runMs > idleToMs[host]! && idleAgainMs[host]! > startMs) startMs = idleAgainMs[host]!;
+    for (let at = 0; at < hosts.length; at++) {
+      const host = hosts[at]!;
+      const lacksFirst = mostFree[host]! < amount;
+      if (lacksFirst && idleFromMs[host]! > latestMs) continue;
+      if (!lacksFirst && !this.mustBeIdle(host, amounts)) {
+        found[count++] = host;
+        continue;
       }
+      // V8 would box a variable that is sometimes the parameter itself.
+      let startMs = Math.max(fromMs, idleFromMs[host]!);
+      if (startMs + runMs > idleToMs[host]!) startMs = Math.max(startMs, idleAgainMs[host]!);
       if (startMs === fromMs) found[count++] = host;
       else if (startMs < beforeMs) later.append(startMs, host);
     }
@@ -64,22 +68,6 @@ export class Outlook implements Summaries {
     for (let column = 0; column < amounts.length; column++)
       if (this.mostFree[column]![host]! < amounts[column]!) return true;
     return false;
-  }
-
-  /**
-   * Puts in `found` the hosts that are idle by `latestMs`, or ever have enough of the first resource while in use.
-   * It runs over every host, so it has no branch to mispredict.
-   */
-  private shortlist(hosts: Int32Array, amount: number, latestMs: number): number {
-    const { idleFromMs, found } = this;
-    const mostFree = this.mostFree[0]!;
-    let count = 0;
-    for (let at = 0; at < hosts.length; at++) {
-      const host = hosts[at]!;
-      found[count] = host;
-      count += +(idleFromMs[host]! <= latestMs) | +(mostFree[host]! >= amount);
-    }
-    return count;
   }
 
   private refresh(): void {
