@@ -91,6 +91,12 @@ describe("a Slurm site", () => {
     ]);
   });
 
+  test("names nodes as slurm.conf does, in reasons for waiting", async () => {
+    const jobs = ["a", "b", "c"].map((name) => sized(name, 0, { cpu: 3 }, 10));
+    const [run] = await replay(jobs, site("one"));
+    expect(run.longestWaits[0].reason).toBe("Insufficient cpu (needs 3; c1 has 1 free)");
+  });
+
   test("backfills by time limits, in its rounds and its window, unless it has the built-in scheduler", async () => {
     const jobs = [
       sized("first", 0, { cpu: 4 }, 100, { requestedMs: 100 * S }),

@@ -1,7 +1,6 @@
 import { type Executor, ExecutorPool, type Placement } from "@schedkit/executor-selector";
 import type { Cluster } from "../plan/cluster.js";
 import { MODEL_PREFIX } from "../plan/gpu-models.js";
-import { nodeName } from "../plan/pool.js";
 import type { GpuFigures } from "../results.js";
 import type { Attempt, Part } from "../run/active-job.js";
 import { Level, Series } from "./series.js";
@@ -46,7 +45,7 @@ export class GpuUse {
       const { resources, gpuModels } = cluster.typeOf(node);
       if (!resources.gpu) continue;
       const gpuModel = gpuModels?.join("+") || NO_MODEL;
-      const { name, capacity = {}, attributes, pool } = hosts.get(nodeName(node))!;
+      const { name, capacity = {}, attributes, pool } = hosts.get(cluster.nameOf(node))!;
       const type = this.#types.get(gpuModel.toLowerCase()) ?? new GpuType(gpuModel);
       type.nodes++;
       type.gpus += resources.gpu;

@@ -42,6 +42,7 @@ export class Cluster {
   /** How many nodes there are of each. */
   readonly #types = new Map<NodeType, number>();
   readonly #defaults: Resources;
+  #names: readonly string[] | undefined;
   /** Memory that limits nothing is still counted, for `fair` to measure: a task counts at most this much for each processor. */
   readonly #memoryPerCpu: number | undefined;
 
@@ -87,6 +88,23 @@ export class Cluster {
 
   typeOf(node: number): NodeType {
     return this.pattern[node % this.pattern.length]!;
+  }
+
+  nameOf(node: number): string {
+    this.#names ??= this.#nameNodes();
+    return this.#names[node]!;
+  }
+
+  /** A real name has no space, so no node that is added can have one of those. */
+  #nameNodes(): string[] {
+    const named = new Map<NodeType, number>();
+    return Array.from({ length: this.nodeCount }, (_, node) => {
+      const type = this.typeOf(node);
+      if (type.names === undefined) return `node-${node + 1}`;
+      const earlier = named.get(type) ?? 0;
+      named.set(type, earlier + 1);
+      return type.names[earlier] ?? `added node ${node + 1}`;
+    });
   }
 
   /** An index into `pools`. */

@@ -21,6 +21,8 @@ export interface NodeType {
   readonly label?: string | undefined;
   /** Slurm fills nodes of a lower weight first. */
   readonly weight?: number | undefined;
+  /** Of the real nodes, where those are known. */
+  readonly names?: readonly string[] | undefined;
 }
 
 /** So many nodes of one type, under the name that the node file gives them. */

@@ -22,10 +22,6 @@ interface Placing {
   readonly apart: readonly Constraint[];
 }
 
-export function nodeName(index: number): string {
-  return `node-${index + 1}`;
-}
-
 /** All of a node's features are one value, since a job asks for a combination of them. */
 function featuresOf({ features = [] }: NodeType): string {
   return features.join("&") || "none";
@@ -87,7 +83,7 @@ export class Pool {
     const capacities = new Map([...this.types.keys()].map((type) => [type, cluster.asScheduled(type.resources)]));
     const hosts: HostInput[] = [];
     for (let node = 0; node < cluster.nodeCount; node++) {
-      const [name, type] = [nodeName(node), cluster.typeOf(node)];
+      const [name, type] = [cluster.nameOf(node), cluster.typeOf(node)];
       const capacity = capacities.get(type);
       const attributes = { ...this.#attributes.get(type), ...(cluster.survey.hasMultiNodeJobs && { node: [name] }) };
       if (capacity !== undefined) hosts.push({ name, capacity, attributes, maintenanceWindows: windows?.get(type) });

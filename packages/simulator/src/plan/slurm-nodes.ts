@@ -29,11 +29,11 @@ export function nodesOfSlurm(source: string, site: SlurmSite): Nodes {
   );
   const isScheduled = (name: string): boolean =>
     name.startsWith(MODEL_PREFIX) ? sharingNodes.has(name) : name !== "memory" || site.scheduling.tracksMemory;
-  const groups = usableTypes(site).map(({ name, count, resources, partitions, features, weight, gpuModels }) => ({
+  const groups = usableTypes(site).map(({ name, names, count, resources, partitions, features, weight, gpuModels }) => ({
     name: name.replace(/(?<=[^\d_.-])[\d_.-]+$/, ""),
     count,
     type: {
-      ...{ partitions, features, weight, gpuModels },
+      ...{ names, partitions, features, weight, gpuModels },
       resources: only(resources, Object.keys(resources).filter(isScheduled)),
     },
   }));

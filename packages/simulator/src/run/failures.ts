@@ -3,7 +3,6 @@ import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
 import { mersenne } from "pure-rand/generator/mersenne";
 import { checkLimit } from "../limits.js";
 import type { Recorder } from "../measure/recorder.js";
-import { nodeName } from "../plan/pool.js";
 import type { Scenario } from "../plan/scenarios.js";
 import type { Jobs } from "./jobs.js";
 import type { World } from "./world.js";
@@ -30,7 +29,7 @@ export function failNodes(
   };
   const fail = (): void => {
     const node = Math.floor(uniformFloat64(generator) * cluster.nodeCount);
-    const name = nodeName(node);
+    const name = cluster.nameOf(node);
     const jobs = byPool[cluster.pools.findIndex((pool) => pool.has(node))]!;
     const { store } = jobs;
     const setMode = (mode: MaintenanceMode): void => {
