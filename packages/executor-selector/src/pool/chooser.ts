@@ -77,6 +77,14 @@ export class Chooser<Data> {
     return this.fleet.executors.filter((executor) => accepts(executor, request, group));
   }
 
+  /** As `candidates`, but from the indexes, and in no particular order. */
+  someCandidates(request: CheckedRequest, most: number): PoolExecutor<Data>[] {
+    if (request.given.executorId !== undefined || request.unknownResource)
+      return this.candidates(request).slice(0, most);
+    const query = { request, group: this.fleet.limitedGroup(request), filtered: true };
+    return this.indexes.allWithRoom(query, most) as PoolExecutor<Data>[];
+  }
+
   scores(candidates: readonly PoolExecutor<Data>[], request: CheckedRequest): number[] {
     const { strategy } = this;
     if ("rank" in strategy) return candidates.map((executor) => readScore(strategy.rank(executor)));

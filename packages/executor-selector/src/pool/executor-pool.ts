@@ -1,6 +1,7 @@
 import {
   checkArray,
   checkBetween,
+  checkBound,
   checkCount,
   checkFunction,
   checkKeys,
@@ -193,6 +194,11 @@ export class ExecutorPool<Data = unknown> implements Iterable<Executor<Data>> {
     const checked = this.#check(request);
     const found = this.#fleet.find(executor);
     return found !== undefined && accepts(found, checked, this.#fleet.limitedGroup(checked));
+  }
+
+  /** Up to `most` of the executors that would take the request now, in no particular order. Reserves nothing. */
+  accepting(request: AnyRequest, most = Infinity): Executor<Data>[] {
+    return this.#chooser.someCandidates(this.#check(request), checkBound(most, "most"));
   }
 
   /** Whether some executor, or the one named, could take the request if it were empty and active. */

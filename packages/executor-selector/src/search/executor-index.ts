@@ -125,6 +125,26 @@ export class ExecutorIndex {
     return undefined;
   }
 
+  /** Adds the executors that match to `found`, until that has `most`. */
+  collect(query: Query, found: Set<PoolExecutor>, most: number): void {
+    const { tree, columns } = this;
+    this.refresh();
+    toColumns(query.request.vector, this.lastDimension, columns);
+    const visit = (node: TreeNode): void => {
+      for (const row of node.children) {
+        if (found.size >= most) return;
+        if (!node.leaf) {
+          if (tree.node(row).mayHold(columns)) visit(tree.node(row));
+        } else if (tree.rows.hasAtLeast(row, columns)) {
+          const { executor } = tree.rows.owner(row) as IndexEntry;
+          if (judge(executor, this.order, query) === MATCH) found.add(executor);
+        }
+      }
+      if (node.loose) tree.tighten(node);
+    };
+    visit(tree.root);
+  }
+
   private refresh(): void {
     const { staleEntries, tree, order, columns, lastDimension } = this;
     tree.rows.numberIds();

@@ -79,6 +79,15 @@ export class Indexes implements FleetObserver {
     return this.first(this.strategyOrder, query);
   }
 
+  /** Up to `most` executors that match the query and have the room now. */
+  allWithRoom(query: Query, most: number): PoolExecutor[] {
+    const { request, group } = query;
+    const found = new Set<PoolExecutor>();
+    for (const scope of this.narrowest(request, group) ?? [this.widest(request)])
+      this.indexOf(scope, this.strategyOrder, request, false).collect(query, found, most);
+    return [...found];
+  }
+
   /** The least loaded executor that could take the request if it were empty and active. */
   firstCapable(request: CheckedRequest): PoolExecutor | undefined {
     return this.first(LOAD_ORDER, { request, group: undefined, filtered: false });
@@ -97,8 +106,7 @@ export class Indexes implements FleetObserver {
   private first(order: Order, query: Query): PoolExecutor | undefined {
     const { request, group } = query;
     const labels = this.narrowest(request, group);
-    if (labels === undefined)
-      return this.search(request.allowsDedicated ? this.everyone : this.undedicated, order, query)?.executor;
+    if (labels === undefined) return this.search(this.widest(request), order, query)?.executor;
     let best: Match | undefined;
     const consider = (match: Match | undefined): void => {
       if (match && (!best || (match.score - best.score || compareIds(match.executor, best.executor)) < 0)) best = match;
@@ -134,6 +142,10 @@ export class Indexes implements FleetObserver {
       new ExecutorIndex(order, this.fleet.totalSize.values, lastDimension, byAmounts),
     );
     return scope.indexes[at];
+  }
+
+  private widest(request: CheckedRequest): Scope {
+    return request.allowsDedicated ? this.everyone : this.undedicated;
   }
 
   /** Labels that between them hold every executor that the constraints allow, if that narrows the search. */

@@ -65,7 +65,7 @@ export class RequestClass {
     this.indexing = zone === undefined ? "unindexable" : "indexable";
   }
 
-  /** Once it has been refused, at most this many of its request's tasks fit. */
+  /** Just after it has been refused, at most this many of its request's tasks fit. */
   get mostThatFit(): number {
     const { count } = this.request;
     const gang = this.refusal?.reasons.find((reason) => reason.kind === "gang");

@@ -29,14 +29,16 @@ export function nodesOfSlurm(source: string, site: SlurmSite): Nodes {
   );
   const isScheduled = (name: string): boolean =>
     name.startsWith(MODEL_PREFIX) ? sharingNodes.has(name) : name !== "memory" || site.scheduling.tracksMemory;
-  const groups = usableTypes(site).map(({ name, names, count, resources, partitions, features, weight, gpuModels }) => ({
-    name: name.replace(/(?<=[^\d_.-])[\d_.-]+$/, ""),
-    count,
-    type: {
-      ...{ names, partitions, features, weight, gpuModels },
-      resources: only(resources, Object.keys(resources).filter(isScheduled)),
-    },
-  }));
+  const groups = usableTypes(site).map(
+    ({ name, names, count, resources, partitions, features, weight, gpuModels }) => ({
+      name: name.replace(/(?<=[^\d_.-])[\d_.-]+$/, ""),
+      count,
+      type: {
+        ...{ names, partitions, features, weight, gpuModels },
+        resources: only(resources, Object.keys(resources).filter(isScheduled)),
+      },
+    }),
+  );
   if (groups.length === 0) throw new RangeError(`${source} has no node that is up and in a partition`);
   return { pattern: takingTurns(groups), ownCount: countOf(groups), groups };
 }

@@ -17,6 +17,8 @@ import { Reservation } from "./reservation.js";
 const FAIR_DEPTH = 4;
 /** How many jobs that are short enough may turn out to be held by their queues. */
 const MAX_HELD = 1000;
+/** Hosts' spare room is measured again after each start, which for more than these costs more than it saves. */
+const MAX_MEASURED_HOSTS = 64;
 const NO_SIZES: readonly Size[] = [];
 
 interface State {
@@ -72,6 +74,7 @@ class Backfill implements ArrivalVisitor {
   private readonly tooMuch = new Failures();
   /** The extents at which they no longer fitted at all. */
   private readonly tooLarge = new Failures();
+  /** It holds for as long as `reservation` does. */
   private spare: Map<Zone, readonly Size[]> | undefined = undefined;
   private readonly waitedMs: number;
   private held = 0;
@@ -115,7 +118,7 @@ class Backfill implements ArrivalVisitor {
       const plan = this.plan();
       if (runMs > plan.windowMs) {
         if (!plan.mayHaveRoomFor(extent)) return false;
-        spare ??= openings && this.spareIn(zone, openings);
+        if (openings && openings.count <= MAX_MEASURED_HOSTS) spare ??= this.spareIn(zone, openings);
         if ((spare !== undefined && !fitsInAny(extent, spare)) || coversAny(extent, tooMuch)) return false;
       }
       return plan.mayFitNow(extent) && !coversAny(extent, tooLarge);
@@ -179,7 +182,7 @@ class Backfill implements ArrivalVisitor {
     }
     if (onGuess) history.guess(group.nextTasks(), this.pass.nowMs);
     this.pass.start(candidate, room);
-    if (endsInTime || this.plan().startMs < Infinity) this.reservation = undefined;
+    if (endsInTime || this.plan().startMs < Infinity) this.reservation = this.spare = undefined;
     return true;
   }
 
@@ -196,7 +199,7 @@ class Backfill implements ArrivalVisitor {
     return !coversAny(extent, this.tooMuch.in(requestClass.zone));
   }
 
-  /** The most that one task could keep past the job's start on one of these hosts. Within a pass that only shrinks. */
+  /** The most that one task could keep past the job's start on one of these hosts. */
   private spareIn(zone: Zone, openings: Openings): readonly Size[] {
     this.spare ??= new Map();
     const spare =

@@ -77,7 +77,7 @@ export class Reservation {
     const { demand, count } = head.request;
     this.demand = demand;
     this.onDevices = neededUnits(amountOf(demand.resources, DEVICE_RESOURCE));
-    let slots = this.slotsNow(head);
+    let slots = this.slotsNow(count);
     let startMs = nowMs;
     this.free = sizeBy(cluster.resourceNames, (name) => cluster.pool.freeOf(name));
     const spare = this.free.slice();
@@ -138,12 +138,15 @@ export class Reservation {
     return harmless;
   }
 
-  private slotsNow(head: RequestClass): number {
-    let slots = head.mostThatFit;
-    for (const [name, amount] of this.demand.needs) {
-      slots = Math.min(slots, Math.floor(this.cluster.pool.freeOf(name) / amount + ROUNDING));
+  /** The job does not fit, so there are fewer than it needs. */
+  private slotsNow(count: number): number {
+    if (count === 1) return 0;
+    let slots = 0;
+    for (const host of this.cluster.pool.accepting(this.demand.request, count - 1)) {
+      const room = this.roomOn(host);
+      if (room !== null) slots += this.slotsOn(host, room);
     }
-    return slots;
+    return Math.min(slots, count - 1);
   }
 
   /** How many slots there are once the cohort has ended, if there are so many before. */
