@@ -49,6 +49,8 @@ export interface NamedFleet {
   readonly name: string;
   /** Types of node with counts, as `parseNodeFile` gives them. */
   readonly nodes: readonly ClusterNode[];
+  /** The labels whose idle nodes other jobs may borrow, which `parseNodeFile` gives too. */
+  readonly nonExclusiveLabels?: readonly string[] | undefined;
 }
 
 /** Site rules to compare with others, and what the results call them. */
@@ -154,9 +156,10 @@ function checkNamed<Item extends { readonly name: string }, Key extends keyof It
   label: string,
   key: Key,
   check: (value: Item[Key], name: string) => unknown,
+  optionalKeys: readonly string[] = [],
 ): void {
   checkList(list, label, (item) => {
-    checkKeys(item, ["name", key], `Each of ${label}`);
+    checkKeys(item, ["name", key, ...optionalKeys], `Each of ${label}`);
     check(item[key], checkString(item.name, `The name of each of ${label}`));
     return item.name;
   });
@@ -186,7 +189,9 @@ function checkSites(options: SimulateOptions): void {
   checkNamed(slurm, "slurm", "site", (site, name) => {
     if (!isList(site?.nodeTypes) || !site.scheduling) invalid(`The site ${name}`, "what parseSlurmConf returns", site);
   });
-  checkNamed(fleets, "fleets", "nodes", checkFleet);
+  checkNamed(fleets, "fleets", "nodes", checkFleet, ["nonExclusiveLabels"]);
+  for (const { name, nonExclusiveLabels = [] } of fleets ?? [])
+    checkStrings(nonExclusiveLabels, `the nonExclusiveLabels of ${name}`);
   for (const other of ["fleets", "queues", "nodeSize"] as const) {
     if (slurm && options[other])
       throw new TypeError(`A Slurm site has its own nodes and rules, so give slurm or ${other}, not both`);

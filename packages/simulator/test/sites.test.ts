@@ -91,6 +91,46 @@ describe("a Slurm site", () => {
     ]);
   });
 
+  test("runs no job of a partition whose nodes are all down, and says for which site that holds", async () => {
+    const jobs = [sized("g", 0, { cpu: 1 }, 10, { partition: "gpu" }), sized("any", 0, { cpu: 1, gpu: 1 }, 10)];
+    const slurm = [site("up"), site("drained", CONF.replace("gpu:a100:2", "gpu:a100:2 State=DRAIN"))];
+    const { runs, assumptions } = await simulate(workloadOf(jobs), { slurm });
+    expect(runs.map(({ finishedJobs }) => finishedJobs)).toEqual([1, 0]);
+    expect(runs[1].dropped[0].reason).toBe("No node is up in the partition gpu");
+    expect(assumptions).toContain("drained: No node is in the partition gpu, so those jobs never run.");
+  });
+
+  test("counts a node that jobs share once against a limit on nodes", async () => {
+    const jobs = times(6, 0).map((_, index) => sized(`j${index}`, 0, { cpu: 1 }, 10));
+    const [run] = await replay(jobs, site("two", CONF, "QOS - 'normal':MaxTRESPerUser=node=2\n"));
+    // The fifth takes a second node. From then on, each job is taken to need a further one.
+    expect(Object.values(scheduleOf(run)).map(([start]) => start)).toEqual([0, 0, 0, 0, 0, 10]);
+  });
+
+  test("matches accounts and QOS in any letter case, and names those that the accounts lack", async () => {
+    const charged = (user, account) => sized(account, 0, { cpu: 1 }, 10, { user, account, qos: "Normal" });
+    const jobs = [charged("ada", "A"), charged("ada", "b"), charged("bob", "New")];
+    const slurm = [site("one", CONF.replace("=limits", "=limits,qos"))];
+    const { runs, assumptions } = await simulate(workloadOf(jobs), { slurm });
+    expect([runs[0].finishedJobs, runs[0].accounts.map(({ name }) => name)]).toEqual([3, ["a", "b", "new"]]);
+    expect(assumptions).toContain("The accounts do not include new, so each is put under root with one share.");
+    expect(assumptions).toContain("The accounts do not list ada in b, so each has one share.");
+  });
+
+  test("divides a job unevenly if it could not run in equal parts", async () => {
+    const conf = CONF.replace("c[1-2] CPUs=4", "c1 CPUs=8\nNodeName=c2 CPUs=4");
+    const jobs = [6, 6, 7].map((cpu, index) => sized(`j${index}`, 0, { cpu }, 10, { nodeCount: 2 }));
+    const [run] = await replay(jobs, site("mixed", conf));
+    expect(run).toMatchObject({ finishedJobs: 2, neverFitJobs: 1, makespanMs: 20 * S });
+    expect(run.work.completedCpuMs).toBe(2 * 12 * 10 * S);
+  });
+
+  test("names the dependencies that it ignores", async () => {
+    const after = (name, other) => sized(name, 0, { cpu: 1 }, 10, { dependencies: [{ job: other }] });
+    const { assumptions } = await simulate(workloadOf([after("a", "b"), after("b", "a"), after("c", "gone")]));
+    expect(assumptions.join()).toContain("Dependencies on b, gone are ignored");
+  });
+
   test("names nodes as slurm.conf does, in reasons for waiting", async () => {
     const jobs = ["a", "b", "c"].map((name) => sized(name, 0, { cpu: 3 }, 10));
     const [run] = await replay(jobs, site("one"));
@@ -324,4 +364,23 @@ test("a partition whose processors and GPUs are equally busy is measured by its 
   const nodes = [{ name: "g", resources: { cpu: 32, gpu: 4 }, partitions: ["gpu"] }];
   const { partitions } = await onFleet([sized("a", 0, { cpu: 8, gpu: 1 }, 10, { partition: "gpu" })], nodes);
   expect(partitions).toMatchObject([{ resource: "gpu", utilisation: 0.25 }]);
+});
+
+describe("fleets that are compared", () => {
+  const compare = async (jobs, ...fleets) => (await simulate(workloadOf(jobs), { policies: ["fifo"], fleets })).runs;
+
+  test("have no GPUs unless they state them, if another does", async () => {
+    const fleetOf = (name, resources) => ({ name, nodes: [{ name: "n", resources }] });
+    const jobs = [sized("g", 0, { cpu: 1, gpu: 1 }, 10), sized("c", 0, { cpu: 1 }, 10)];
+    const runs = await compare(jobs, fleetOf("with", { cpu: 4, gpu: 1 }), fleetOf("without", { cpu: 4 }));
+    expect(runs.map(({ finishedJobs }) => finishedJobs)).toEqual([2, 1]);
+    expect(runs[1].utilisation).toBe(0.25);
+  });
+
+  test("each say which of their labels are shared", async () => {
+    const nodes = [[], ["ssd"]].map((labels, index) => ({ name: `n${index}`, resources: { cpu: 1 }, labels }));
+    const jobs = ["a", "b"].map((name) => sized(name, 0, { cpu: 1 }, 10));
+    const runs = await compare(jobs, { name: "own", nodes }, { name: "shared", nodes, nonExclusiveLabels: ["ssd"] });
+    expect(runs.map(({ makespanMs }) => makespanMs)).toEqual([20 * S, 10 * S]);
+  });
 });

@@ -2,6 +2,7 @@ import type { ResolvedJob, SiteJob } from "@schedkit/ordering-policy";
 import { dateOf } from "../clock/calendar.js";
 import type { Cluster } from "../cluster/cluster.js";
 import type { ActiveTask, Stage } from "../cluster/model.js";
+import { appended } from "../lists.js";
 import type { Settings } from "../settings.js";
 import type { SitePolicy } from "./site-policy.js";
 
@@ -10,6 +11,8 @@ interface Run {
   /** How many tasks `job` stands for, and how many of them have a host. */
   readonly tasks: number;
   placed: number;
+  /** Those that its tasks were given. */
+  hosts: string[];
 }
 
 /** What the site counts as one job: a gang, or else a single task. */
@@ -50,12 +53,15 @@ export class SiteJobs {
     private readonly cluster: Cluster,
     private readonly policy: SitePolicy,
   ) {
-    cluster.observe({ placed: (task) => this.placed(task), released: (task) => this.released(task) });
+    cluster.observe({
+      placed: (task, { executor }) => this.placed(task, executor.id),
+      released: (task, { executor }) => this.released(task, executor.id),
+    });
   }
 
   /** Call before the tasks are placed, the first of which is `task`. */
   start(task: ActiveTask, job: ResolvedJob, tasks: number): void {
-    if (!this.runs.has(unitOf(task))) this.begin(task, { job, tasks, placed: 0 });
+    if (!this.runs.has(unitOf(task))) this.begin(task, { job, tasks, placed: 0, hosts: [] });
   }
 
   /** The next term counts them again. */
@@ -73,10 +79,12 @@ export class SiteJobs {
     this.policy.start(run.job, this.dateMs);
   }
 
-  private placed(task: ActiveTask): void {
+  private placed(task: ActiveTask, host: string): void {
     const run = this.runs.get(unitOf(task));
+    const hosts = appended(run?.hosts ?? [], host);
     if (run !== undefined && run.placed < run.tasks) {
-      run.placed++;
+      run.hosts = hosts;
+      if (++run.placed === run.tasks) this.policy.limits.setHosts(run.job, hosts);
       return;
     }
     // It was placed before this term, or joins a gang that runs.
@@ -84,7 +92,8 @@ export class SiteJobs {
     const job = this.resolveSafely(task, tasks);
     if (job === undefined) return;
     if (run !== undefined) this.policy.end(run.job, this.dateMs);
-    this.begin(task, { job, tasks, placed: tasks });
+    this.begin(task, { job, tasks, placed: tasks, hosts });
+    this.policy.limits.setHosts(job, hosts);
   }
 
   /** The task runs whatever `siteJobOf` makes of it, so a fault there must not leave the cluster half changed. */
@@ -97,10 +106,12 @@ export class SiteJobs {
     }
   }
 
-  private released(task: ActiveTask): void {
+  private released(task: ActiveTask, host: string): void {
     const unit = unitOf(task);
     const run = this.runs.get(unit);
-    if (run === undefined || --run.placed > 0) return;
+    if (run === undefined) return;
+    run.hosts.splice(run.hosts.lastIndexOf(host), 1);
+    if (--run.placed > 0) return;
     this.runs.delete(unit);
     this.policy.end(run.job, this.dateMs);
   }

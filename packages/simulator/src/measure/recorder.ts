@@ -68,7 +68,7 @@ export class Recorder {
     this.#doneCpuMs = new Float64Array(survey.jobNames.length);
     this.#heldByUser = new Float64Array(survey.users.size * limiting.length);
     if (slurm || survey.jobsWithoutPartition < this.log.length) this.#partitions = new Use(cluster, this.log);
-    if (slurm || survey.hasAccounts) this.#accounts = new Use(cluster, this.log);
+    if (slurm || survey.usersByAccount.size > 0) this.#accounts = new Use(cluster, this.log);
     if (limiting.includes("gpu")) this.#gpus = new GpuUse(cluster);
   }
 

@@ -37,6 +37,7 @@ export class Cluster {
   readonly hasWeights: boolean;
   /** YARN's labels, of the types of node. */
   readonly labels: readonly string[];
+  readonly sharedLabels: readonly string[];
   readonly pools: readonly Pool[];
   readonly #poolByPartition = new Map<string, number>();
   /** How many nodes there are of each. */
@@ -71,6 +72,9 @@ export class Cluster {
     this.hasFeatures = [...types.keys()].some(({ features }) => features?.length);
     this.hasWeights = new Set([...types.keys()].map(({ weight }) => weight)).size > 1;
     this.labels = [...new Set([...types.keys()].flatMap(({ label }) => label ?? []))];
+    this.sharedLabels = this.labels.filter((name) =>
+      [...types.keys()].some((type) => type.isLabelShared && type.label === name),
+    );
     this.#defaults = defaultNeeds(survey.workload);
     if (this.unlimited.includes("memory")) {
       const wanted = Math.ceil(survey.demands.get("memory")!.largestPerCpu);

@@ -3,7 +3,8 @@ import { usesRunTimes } from "@schedkit/scheduler";
 import type { JobDetails } from "@schedkit/synth-workload";
 import { formatNames } from "../format.js";
 import type { SimulateOptions } from "../options.js";
-import type { Cluster } from "./cluster.js";
+import { Cluster } from "./cluster.js";
+import type { Layout } from "./layouts.js";
 import type { Assume } from "./nodes.js";
 import { type CustomPolicy, nameOf, orderOf, type PolicyName } from "./policies.js";
 import type { Survey } from "./survey.js";
@@ -92,9 +93,22 @@ const UNUSED_DETAILS: Partial<Record<keyof JobDetails, string>> = {
   suspendedMs: "No job is suspended: each runs for its recorded run time without a break.",
 };
 
-/** Says what becomes of each thing that the trace tells about its jobs. */
-export function explainDetails(cluster: Cluster, hasSlurm: boolean, assume: Assume): void {
-  const { workload, heldJobs, jobsWithSpanningFeatures } = cluster.survey;
+/** Says what becomes of each thing that the trace tells about its jobs. What holds for only some clusters names them. */
+export function explainDetails(layouts: readonly Layout[], survey: Survey, assume: Assume): void {
+  const namesByNote = new Map<string, string[]>();
+  for (const { name = "", nodes, slurm } of layouts) {
+    const cluster = new Cluster(nodes.pattern, nodes.ownCount, survey, false, !slurm);
+    explainNodes(cluster, slurm !== undefined, (note) =>
+      namesByNote.set(note, [...(namesByNote.get(note) ?? []), name]),
+    );
+  }
+  for (const [note, names] of namesByNote)
+    assume(names.length === layouts.length ? note : `${formatNames(names)}: ${note}`);
+  explainJobs(survey, layouts[0]!.slurm !== undefined, assume);
+}
+
+function explainNodes(cluster: Cluster, hasSlurm: boolean, assume: Assume): void {
+  const { workload, jobsWithSpanningFeatures } = cluster.survey;
   const { details = [], partitions = [] } = workload;
   if (cluster.unlimited.length > 0) {
     assume(`The nodes' size leaves out ${formatNames(cluster.unlimited)}, so no node runs short of that.`);
@@ -109,7 +123,7 @@ export function explainDetails(cluster: Cluster, hasSlurm: boolean, assume: Assu
   } else if (homeless.length > 1) {
     assume(`The ${formatCount(homeless.length)} partitions share all nodes. A node file can give each its own.`);
   }
-  if (details.includes("gpuModels") && !cluster.hasGpuModels) {
+  if (details.includes("gpuModels") && !cluster.hasGpuModels && cluster.capacity.gpu !== 0) {
     assume("Jobs ask for GPU models, but the nodes name none, so any GPU will do.");
   }
   if (details.includes("features") && !cluster.hasFeatures) {
@@ -122,9 +136,22 @@ export function explainDetails(cluster: Cluster, hasSlurm: boolean, assume: Assu
   if (details.includes("nodeLabel") && cluster.labels.length === 0) {
     assume("Jobs ask for node labels, but the nodes have none, so any node will do.");
   }
+}
+
+function explainJobs(survey: Survey, hasSlurm: boolean, assume: Assume): void {
+  const {
+    heldJobs,
+    firstDependants,
+    workload: { details = [] },
+  } = survey;
   if (details.includes("qos") && !hasSlurm) assume("Without a slurm.conf, a job's QOS gives it no priority or limit.");
   if (details.includes("dependencies")) {
     assume("A job waits for those that it depends on, whether or not they succeed. That counts as waiting.");
+  }
+  const found = new Set(Array.from(survey.prerequisites(), ([, name]) => name));
+  const missing = [...firstDependants.keys()].filter((name) => !found.has(name));
+  if (missing.length > 0) {
+    assume(`Dependencies on ${formatNames(missing)} are ignored, since no earlier job in the trace has such a name.`);
   }
   if (heldJobs > 0) {
     assume(`The trace has ${plural(heldJobs, "job")} held until a later eligible time. That counts as waiting.`);

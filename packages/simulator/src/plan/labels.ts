@@ -21,15 +21,12 @@ export function withNodeLabels(
   }
   const absent = named.filter((label) => !onNodes.includes(label));
   if (absent.length > 0) assume(`No node has the label ${formatNames(absent)}, which ${source} names.`);
-  const shared = cluster.survey.workload.cluster?.nonExclusiveLabels ?? [];
   return {
     ...config,
     nodeLabels: {
       ...Object.fromEntries(onNodes.map((label) => [label, "exclusive"] as const)),
       ...config.nodeLabels,
-      ...Object.fromEntries(
-        onNodes.filter((label) => shared.includes(label)).map((label) => [label, "shared"] as const),
-      ),
+      ...Object.fromEntries(cluster.sharedLabels.map((label) => [label, "shared"] as const)),
     },
   };
 }

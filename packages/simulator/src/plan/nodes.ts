@@ -19,6 +19,7 @@ export interface NodeType {
   readonly gpuModels?: readonly string[] | undefined;
   readonly features?: readonly string[] | undefined;
   readonly label?: string | undefined;
+  readonly isLabelShared?: boolean | undefined;
   /** Slurm fills nodes of a lower weight first. */
   readonly weight?: number | undefined;
   /** Of the real nodes, where those are known. */
@@ -78,7 +79,7 @@ export function planNodes(
   if (history && hasPartitions && nodeSize?.cpu === undefined) return nodesByPartition(history, nodeSize, assume);
 
   const size = usualSize(survey, nodes, nodeSize, nodeCount !== undefined, assume);
-  const groups = nodes && groupsOf(nodes, size);
+  const groups = nodes && groupsOf(nodes, size, cluster.nonExclusiveLabels ?? []);
   const pattern = groups ? takingTurns(groups) : [{ resources: size }];
   const stated = nodeCount ?? (processors && Math.ceil(processors / size.cpu!));
   // Whoever gives both the nodes and their size is describing the real cluster.
@@ -91,12 +92,19 @@ export function planNodes(
 }
 
 /** Equal nodes share one type, so that a cluster has few. */
-function groupsOf(nodes: readonly ClusterNode[], size: Resources): NodeGroup[] {
+function groupsOf(nodes: readonly ClusterNode[], size: Resources, sharedLabels: readonly string[]): NodeGroup[] {
   const types = new Map<string, NodeType>();
   return nodes.map(({ name, count = 1, resources, partitions, gpuModel, features, labels: [label] = [] }) => {
     const key = JSON.stringify([resources, partitions, gpuModel, features, label]);
     const gpuModels = gpuModel ? [gpuModel] : undefined;
-    const type = types.get(key) ?? { resources: { ...size, ...resources }, partitions, gpuModels, features, label };
+    const type = types.get(key) ?? {
+      resources: { ...size, ...resources },
+      partitions,
+      gpuModels,
+      features,
+      label,
+      isLabelShared: label !== undefined && sharedLabels.includes(label),
+    };
     types.set(key, type);
     return { name, type, count };
   });

@@ -107,6 +107,18 @@ export class Pool {
     return this.#placingOf(job).types;
   }
 
+  /** Up to `count` of the nodes that the job may use, those with the most processors first. */
+  largestFor(job: Job, count: number): { size: Resources; count: number }[] {
+    let left = count;
+    return this.typesFor(job)
+      .toSorted((a, b) => b.resources.cpu! - a.resources.cpu!)
+      .flatMap((type) => {
+        const taken = Math.min(left, this.types.get(type)!);
+        left -= taken;
+        return taken > 0 ? { size: type.resources, count: taken } : [];
+      });
+  }
+
   /** Whether a node of some type could take such a task, however many there are of that type. */
   hasTypeFor(needs: Resources, constraints: readonly Constraint[]): boolean {
     return [...this.types.keys()].some(
@@ -154,7 +166,8 @@ export class Pool {
       if (suited.length < types.length) constraints.push({ attribute, values });
       types = suited;
     };
-    if (partition !== undefined && cluster.partitions.has(partition)) require("partition", [partition]);
+    if (partition !== undefined && (cluster.partitions.has(partition) || !cluster.straysRun))
+      require("partition", [partition]);
     if (gpuModels?.length && cluster.hasGpuModels) {
       require("gpuModel", gpuModels.map((model) => model.toLowerCase()));
     }

@@ -43,6 +43,23 @@ export function nodesOfSlurm(source: string, site: SlurmSite): Nodes {
   return { pattern: takingTurns(groups), ownCount: countOf(groups), groups };
 }
 
+function explainAccounts({ config: { accounts = [], users = [] } }: SlurmSite, survey: Survey, assume: Assume): void {
+  const listed = new Set(["root", ...accounts.map(({ name }) => name)]);
+  const known = new Set(users.map(({ name }) => name));
+  const members = new Set(users.map(({ name, account }) => `${name} in ${account}`));
+  const [unlisted, strangers] = [new Set<string>(), new Set<string>()];
+  for (const [written, names] of survey.usersByAccount) {
+    const account = written.toLowerCase();
+    const pairs = [...names].filter((name) => known.has(name)).map((name) => `${name} in ${account}`);
+    if (!listed.has(account)) unlisted.add(account);
+    else for (const pair of pairs) if (!members.has(pair)) strangers.add(pair);
+  }
+  if (unlisted.size > 0) {
+    assume(`The accounts do not include ${formatNames([...unlisted])}, so each is put under root with one share.`);
+  }
+  if (strangers.size > 0) assume(`The accounts do not list ${formatNames([...strangers])}, so each has one share.`);
+}
+
 /** Says where a run departs from the site's settings. */
 export function explainSlurm(source: string, site: SlurmSite, survey: Survey, assume: Assume): void {
   const { config, scheduling, unsupported } = site;
@@ -50,6 +67,7 @@ export function explainSlurm(source: string, site: SlurmSite, survey: Survey, as
   const unlisted = [...survey.users.keys()].filter((name) => !listed.has(name));
   if (listed.size === 0) assume("No accounts are given, so every account and user has one share, and no limit.");
   else if (unlisted.length > 0) assume(`The accounts do not list ${formatNames(unlisted)}, so each has one share.`);
+  if (listed.size > 0) explainAccounts(site, survey, assume);
   const outside = site.nodeTypes.flatMap(({ names, down, partitions }) => (down || partitions.length > 0 ? [] : names));
   if (outside.length > 0) assume(`In ${source}, no partition has ${formatNames(outside)}, so no job runs there.`);
   if (listed.size > 0 && !config.qos?.length && survey.workload.details?.includes("qos")) {

@@ -4,6 +4,8 @@ import type { Job, Resources, Stage } from "@schedkit/synth-workload";
 import type { ActiveJob } from "../run/active-job.js";
 import type { Cluster } from "./cluster.js";
 import { modelResourceOf, soleModelOf } from "./gpu-models.js";
+import type { Pool } from "./pool.js";
+import { dividedToFit } from "./uneven.js";
 
 const NOTHING: Resources = {};
 
@@ -11,6 +13,14 @@ export function siteJobOf({ job, submitMs, eligibleMs }: ActiveJob): SiteJobDeta
   const { user, account, partition, qos, requestedMs = Infinity } = job;
   const gpuModel = soleModelOf(job);
   return { user, account, partition, qos, submitMs, eligibleMs, timeLimitMs: requestedMs, gpuModel };
+}
+
+/** Slurm keeps the names of accounts and QOS in lower case, however they were typed. */
+function inLowerCase(job: Job): Job {
+  const [account, qos] = [job.account?.toLowerCase(), job.qos?.toLowerCase()];
+  return account === job.account && qos === job.qos
+    ? job
+    : { ...job, ...(account && { account }), ...(qos && { qos }) };
 }
 
 /** What a Slurm site makes of the jobs of one run. */
@@ -45,7 +55,9 @@ export class SlurmRules {
 
   /** The job with the site's default account, partition, time limit and memory, and with whole nodes if it must. */
   withDefaults(job: Job): Job {
-    return this.#withModelCounted(this.#withSizes(this.#withTerms(this.#inOnePartition(job))));
+    const placed = this.#withTerms(this.#inOnePartition(inLowerCase(job)));
+    const pool = this.cluster.pools[this.cluster.poolOf(placed)]!;
+    return this.#withModelCounted(this.#withSizes(dividedToFit(placed, pool), pool));
   }
 
   /** Sets what the job's account is charged for each task, where its partition has billing weights. */
@@ -114,7 +126,7 @@ export class SlurmRules {
     return { ...job, stages: job.stages.map(counted) };
   }
 
-  #withSizes(job: Job): Job {
+  #withSizes(job: Job, pool: Pool): Job {
     const { exclusive, defaultMemoryPerCpu, defaultMemoryPerNode } = this.#partitions.get(job.partition) ?? {};
     const lacksMemory =
       (defaultMemoryPerCpu ?? defaultMemoryPerNode) !== undefined &&
@@ -122,7 +134,7 @@ export class SlurmRules {
     // Without a number of nodes, a task is a processor and not a node's part of the job.
     const takesWholeNodes = exclusive && job.nodeCount !== undefined;
     if (!lacksMemory && !takesWholeNodes) return job;
-    const types = this.cluster.pools[this.cluster.poolOf(job)]!.typesFor(job);
+    const types = pool.typesFor(job);
     const stages = job.stages.map((stage) => {
       const { cpu = 1, memory = defaultMemoryPerNode ?? cpu * (defaultMemoryPerCpu ?? 0) } = stage.resources;
       const fitting = types.filter(({ resources }) => resources.cpu! >= cpu && (resources.memory ?? memory) >= memory);

@@ -67,7 +67,7 @@ export function planStudy(survey: Survey, options: SimulateOptions, assume: Assu
   }
   explainReservations(survey, options, assume);
   explainMaintenance(options.maintenance ?? [], survey, assume);
-  explainDetails(own, options.slurm !== undefined, assume);
+  explainDetails(sites, survey, assume);
   if (strategies.length > 1 && !failures && !preemption && own.pools.every((pool) => pool.interchangeable)) {
     assume("Any free processor does for any task, so the placement strategy makes no difference.");
   }

@@ -55,7 +55,7 @@ export class Survey {
   heldJobs = 0;
   /** By the name that a dependency gives, the index of the first job that has it. */
   readonly firstDependants = new Map<string, number>();
-  hasAccounts = false;
+  readonly usersByAccount = new Map<string, Set<string>>();
   /** Jobs at even steps through the workload. */
   readonly sample: Job[] = [];
   /** The most that any job must be spread over. */
@@ -96,6 +96,16 @@ export class Survey {
 
   queueOf(job: Job): Owner {
     return ownerIn(this.queues, job[this.queueBy]);
+  }
+
+  /** Each job that a later one depends on, with the name by which it does. Only earlier jobs count, so there is no cycle. */
+  *prerequisites(): Generator<[index: number, name: string]> {
+    if (this.firstDependants.size === 0) return;
+    for (const [index, own] of this.jobNames.entries()) {
+      // The number of a Slurm array stands for all of its tasks.
+      for (const name of new Set([own, own.replace(/_\d+$/, "")]))
+        if (index < (this.firstDependants.get(name) ?? 0)) yield [index, name];
+    }
   }
 
   get hasMultiNodeJobs(): boolean {
@@ -139,13 +149,12 @@ export class Survey {
     this.queueOf(job).cpuMs += cpuMs;
     ownerIn(this.users, job.user).cpuMs += cpuMs;
     this.partitions.add(partitionOf(job));
-    if (!this.partitionsByUser.has(job.user)) this.partitionsByUser.set(job.user, new Set());
-    this.partitionsByUser.get(job.user)!.add(partitionOf(job));
+    addTo(this.partitionsByUser, job.user, partitionOf(job));
     if (job.partition === undefined) this.jobsWithoutPartition++;
     if (job.features !== undefined && spansNodes(job.features)) this.jobsWithSpanningFeatures++;
     if (job.heldMs) this.heldJobs++;
     if ((this.jobNames.length - 1) % Math.ceil(this.workload.jobCount / SAMPLED_JOBS) === 0) this.sample.push(job);
-    if (job.account !== undefined) this.hasAccounts = true;
+    if (job.account !== undefined) addTo(this.usersByAccount, job.account, job.user);
     for (const { job: name } of job.dependencies ?? []) {
       if (!this.firstDependants.has(name)) this.firstDependants.set(name, this.jobNames.length - 1);
     }
@@ -218,6 +227,10 @@ export class Survey {
     if (cpu > 0) demand.largestPerCpu = Math.max(demand.largestPerCpu, amount / cpu);
     demand.work += amount * runMs;
   }
+}
+
+function addTo(sets: Map<string, Set<string>>, key: string, item: string): void {
+  if (!sets.get(key)?.add(item)) sets.set(key, new Set([item]));
 }
 
 function ownerIn(owners: Map<string, Owner>, name: string): Owner {

@@ -34,21 +34,15 @@ export class Dependencies {
   readonly #byJob = new Map<number, Milestones[]>();
 
   constructor(
-    { jobNames, firstDependants }: Survey,
+    survey: Survey,
     private readonly world: World,
   ) {
-    if (firstDependants.size === 0) return;
-    for (const [index, own] of jobNames.entries()) {
-      // The number of a Slurm array stands for all of its tasks.
-      for (const name of new Set([own, own.replace(/_\d+$/, "")])) {
-        // Only earlier jobs count, so there can be no cycle.
-        if (index >= (firstDependants.get(name) ?? 0)) continue;
-        const milestones = this.#byName.get(name) ?? { start: new Milestone(), end: new Milestone() };
-        milestones.start.expect();
-        milestones.end.expect();
-        this.#byName.set(name, milestones);
-        this.#byJob.set(index, [...(this.#byJob.get(index) ?? []), milestones]);
-      }
+    for (const [index, name] of survey.prerequisites()) {
+      const milestones = this.#byName.get(name) ?? { start: new Milestone(), end: new Milestone() };
+      milestones.start.expect();
+      milestones.end.expect();
+      this.#byName.set(name, milestones);
+      this.#byJob.set(index, [...(this.#byJob.get(index) ?? []), milestones]);
     }
   }
 

@@ -35,6 +35,8 @@ export function addParts(active: ActiveJob, scenario: Scenario, sizes: Sizes): s
       const isConfined = cluster.pools.length > 1 || constraints.some((constraint) => "values" in constraint);
       if (!pool.holds(each.needs, 1, constraints)) {
         active.unsuited = !pool.hasTypeFor(each.needs, constraints);
+        if (!cluster.straysRun && job.partition !== undefined && !cluster.partitions.has(job.partition))
+          return `No node is up in the partition ${job.partition}`;
         if (pool.typesFor(job).length === 0)
           return "No node that it may use has the features or the GPU model that it asks for";
         return `A task needs ${needs}, more than any node ${isConfined ? "that it may use " : ""}has`;

@@ -15,8 +15,10 @@ export async function readFleets(
   const fleets: NamedFleet[] = [];
   for (const [index, path] of paths.entries()) {
     const onWarning = (warning: string): void => tell(`note: ${path}: ${warning}`);
-    const { nodes = [] } = await readSettings(path, async (text) => parseNodeFile(text, { onWarning, decimal }));
-    fleets.push({ name: names[index]!, nodes });
+    const { nodes = [], nonExclusiveLabels } = await readSettings(path, async (text) =>
+      parseNodeFile(text, { onWarning, decimal }),
+    );
+    fleets.push({ name: names[index]!, nodes, nonExclusiveLabels });
   }
   return fleets;
 }

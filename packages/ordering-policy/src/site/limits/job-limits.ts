@@ -74,6 +74,17 @@ export class JobLimits {
     count(this.applicableTo(resolved).running, resolved, 1, hosts);
   }
 
+  /** Gives the nodes of a running job, where those were not known at its `start`. */
+  setHosts(job: SiteJob, hosts: readonly string[]): void {
+    if (!this.running.has(job)) throw new RangeError("The job is not running");
+    const resolved = this.site.resolve(job);
+    const { running } = this.applicableTo(resolved);
+    if (!running.some(({ resource }) => resource === "node")) return;
+    count(running, resolved, -1, this.running.get(job));
+    this.running.set(job, [...hosts]);
+    count(running, resolved, 1, hosts);
+  }
+
   /** Stops counting a job that has ended or was cancelled. A job that is not counted is ignored. */
   end(job: SiteJob): void {
     const resolved = this.site.resolve(job);
