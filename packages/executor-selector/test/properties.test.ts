@@ -74,7 +74,6 @@ class Pair {
     const accepting = model.accepting(request);
     const idsOf = (executors) => executors.map(({ id }) => id).sort();
     assert.deepEqual(idsOf(pool.accepting(given)), idsOf(accepting));
-    assert.equal(pool.accepting(given, 2).length, Math.min(2, accepting.length));
     const result = pool.place(given);
     assert.equal(result.ok, accepting.length > 0);
     if (!result.ok) {

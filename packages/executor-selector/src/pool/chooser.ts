@@ -78,11 +78,10 @@ export class Chooser<Data> {
   }
 
   /** As `candidates`, but from the indexes, and in no particular order. */
-  someCandidates(request: CheckedRequest, most: number): PoolExecutor<Data>[] {
-    if (request.given.executorId !== undefined || request.unknownResource)
-      return this.candidates(request).slice(0, most);
+  indexedCandidates(request: CheckedRequest): PoolExecutor<Data>[] {
+    if (request.given.executorId !== undefined || request.unknownResource) return this.candidates(request);
     const query = { request, group: this.fleet.limitedGroup(request), filtered: true };
-    return this.indexes.allWithRoom(query, most) as PoolExecutor<Data>[];
+    return this.indexes.allWithRoom(query) as PoolExecutor<Data>[];
   }
 
   scores(candidates: readonly PoolExecutor<Data>[], request: CheckedRequest): number[] {

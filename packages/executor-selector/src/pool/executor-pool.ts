@@ -1,7 +1,6 @@
 import {
   checkArray,
   checkBetween,
-  checkBound,
   checkCount,
   checkFunction,
   checkKeys,
@@ -196,9 +195,9 @@ export class ExecutorPool<Data = unknown> implements Iterable<Executor<Data>> {
     return found !== undefined && accepts(found, checked, this.#fleet.limitedGroup(checked));
   }
 
-  /** Up to `most` of the executors that would take the request now, in no particular order. Reserves nothing. */
-  accepting(request: AnyRequest, most = Infinity): Executor<Data>[] {
-    return this.#chooser.someCandidates(this.#check(request), checkBound(most, "most"));
+  /** The executors that would take the request now, in no particular order. Reserves nothing. */
+  accepting(request: AnyRequest): Executor<Data>[] {
+    return this.#chooser.indexedCandidates(this.#check(request));
   }
 
   /** Whether some executor, or the one named, could take the request if it were empty and active. */

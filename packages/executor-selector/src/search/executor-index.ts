@@ -125,14 +125,13 @@ export class ExecutorIndex {
     return undefined;
   }
 
-  /** Adds the executors that match to `found`, until that has `most`. */
-  collect(query: Query, found: Set<PoolExecutor>, most: number): void {
+  /** Adds the executors that match to `found`. */
+  collect(query: Query, found: Set<PoolExecutor>): void {
     const { tree, columns } = this;
     this.refresh();
     toColumns(query.request.vector, this.lastDimension, columns);
     const visit = (node: TreeNode): void => {
       for (const row of node.children) {
-        if (found.size >= most) return;
         if (!node.leaf) {
           if (tree.node(row).mayHold(columns)) visit(tree.node(row));
         } else if (tree.rows.hasAtLeast(row, columns)) {

@@ -79,12 +79,12 @@ export class Indexes implements FleetObserver {
     return this.first(this.strategyOrder, query);
   }
 
-  /** Up to `most` executors that match the query and have the room now. */
-  allWithRoom(query: Query, most: number): PoolExecutor[] {
+  /** The executors that match the query and have the room now. */
+  allWithRoom(query: Query): PoolExecutor[] {
     const { request, group } = query;
     const found = new Set<PoolExecutor>();
     for (const scope of this.narrowest(request, group) ?? [this.widest(request)])
-      this.indexOf(scope, this.strategyOrder, request, false).collect(query, found, most);
+      this.indexOf(scope, this.strategyOrder, request, false).collect(query, found);
     return [...found];
   }
 

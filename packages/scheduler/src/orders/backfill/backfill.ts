@@ -1,5 +1,4 @@
 import { type FitTest, fitsIn, type Size } from "@schedkit/ordering-policy";
-import type { Cluster } from "../../cluster/cluster.js";
 import { extentOf, fitsInAny } from "../../sizes.js";
 import type { ArrivalVisitor } from "../../waiting/arrival-walk.js";
 import type { Openings } from "../../waiting/openings.js";
@@ -10,8 +9,9 @@ import type { OrderPolicy } from "../order.js";
 import type { Pass } from "../pass.js";
 import { Durations, type RunHistory } from "./durations.js";
 import { Forecast } from "./forecast.js";
+import { FreeSlots } from "./free-slots.js";
 import { mayGuess, untilReviewMs } from "./guesses.js";
-import { Reservation } from "./reservation.js";
+import { Reservation, type Sources } from "./reservation.js";
 
 /** How many jobs may be passed over in the tree's order before the search turns to the order of arrival. */
 const FAIR_DEPTH = 4;
@@ -21,11 +21,9 @@ const MAX_HELD = 1000;
 const MAX_MEASURED_HOSTS = 64;
 const NO_SIZES: readonly Size[] = [];
 
-interface State {
-  readonly cluster: Cluster;
+interface State extends Sources {
   readonly waiting: Waiting;
   readonly durations: Durations;
-  readonly forecast: Forecast;
 }
 
 /** EASY backfill: room is reserved for the first job that has to wait, and whatever does not delay it goes ahead. */
@@ -34,7 +32,8 @@ export const backfill: OrderPolicy = {
   usesRunTimes: true,
   create(cluster, waiting) {
     const durations = new Durations(cluster, waiting);
-    const state = { cluster, waiting, durations, forecast: new Forecast(cluster, durations) };
+    const forecast = new Forecast(cluster, durations);
+    const state = { cluster, waiting, durations, forecast, freeSlots: new FreeSlots(cluster) };
     return (pass) => {
       let head = pass.startInOrder();
       while (head !== undefined && !new Backfill(state, pass, head).run()) head = pass.startInOrder();
@@ -210,8 +209,7 @@ class Backfill implements ArrivalVisitor {
   }
 
   private plan(): Reservation {
-    const { cluster, forecast } = this.state;
-    this.reservation ??= Reservation.of(cluster, forecast, this.head.requestClass, this.pass.nowMs);
+    this.reservation ??= Reservation.of(this.state, this.head.requestClass, this.pass.nowMs);
     return this.reservation;
   }
 }

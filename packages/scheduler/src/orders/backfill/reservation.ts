@@ -11,6 +11,14 @@ import { copiesOnDevices, DEVICE_RESOURCE, NO_DEVICES, partOf } from "../devices
 import { neededUnits, offeredUnits, UNITS } from "../units.js";
 import type { Basis, Cohort } from "./cohort.js";
 import { type Forecast, UNKNOWN_END_MS } from "./forecast.js";
+import type { FreeSlots } from "./free-slots.js";
+
+/** What a reservation is worked out from. */
+export interface Sources {
+  readonly cluster: Cluster;
+  readonly forecast: Forecast;
+  readonly freeSlots: FreeSlots;
+}
 
 /** Keeps 0.3 / 0.1 from counting as 2. Amounts here are sums of many, and may be just below 0. */
 const ROUNDING = 10 * TOLERANCE;
@@ -42,6 +50,8 @@ export class Reservation {
   /** What `startMs` rests on. */
   readonly basis: Basis = "declared";
   private spareSlots: number;
+  private readonly cluster: Cluster;
+  private readonly forecast: Forecast;
   private readonly demand: Demand;
   /** By resource, in all: what is free now, and the most that can stay past `startMs`, if that is known. */
   private readonly free: Size;
@@ -56,10 +66,10 @@ export class Reservation {
   private firstHost: PoolHost | undefined = undefined;
 
   /** Without declared run times it keeps to the host chosen before, or it would chase each new guess and never start. */
-  static of(cluster: Cluster, forecast: Forecast, head: RequestClass, nowMs: number): Reservation {
-    const kept = head.reservedOn && new Reservation(cluster, forecast, head, nowMs, head.reservedOn);
+  static of(sources: Sources, head: RequestClass, nowMs: number): Reservation {
+    const kept = head.reservedOn && new Reservation(sources, head, nowMs, head.reservedOn);
     if (kept?.possible) return kept;
-    const fresh = new Reservation(cluster, forecast, head, nowMs, undefined);
+    const fresh = new Reservation(sources, head, nowMs, undefined);
     head.reservedOn =
       head.request.count === 1 && fresh.basis !== "declared" && fresh.basis !== "time-out"
         ? fresh.firstHost
@@ -68,16 +78,17 @@ export class Reservation {
   }
 
   private constructor(
-    private readonly cluster: Cluster,
-    private readonly forecast: Forecast,
+    { cluster, forecast, freeSlots }: Sources,
     head: RequestClass,
     nowMs: number,
     private readonly onlyHost: PoolHost | undefined,
   ) {
     const { demand, count } = head.request;
+    this.cluster = cluster;
+    this.forecast = forecast;
     this.demand = demand;
     this.onDevices = neededUnits(amountOf(demand.resources, DEVICE_RESOURCE));
-    let slots = this.slotsNow(count);
+    let slots = this.slotsNow(count, freeSlots);
     let startMs = nowMs;
     this.free = sizeBy(cluster.resourceNames, (name) => cluster.pool.freeOf(name));
     const spare = this.free.slice();
@@ -139,13 +150,12 @@ export class Reservation {
   }
 
   /** The job does not fit, so there are fewer than it needs. */
-  private slotsNow(count: number): number {
+  private slotsNow(count: number, freeSlots: FreeSlots): number {
     if (count === 1) return 0;
-    let slots = 0;
-    for (const host of this.cluster.pool.accepting(this.demand.request, count - 1)) {
+    const slots = freeSlots.count(this.demand, (host) => {
       const room = this.roomOn(host);
-      if (room !== null) slots += this.slotsOn(host, room);
-    }
+      return room === null ? 0 : this.slotsOn(host, room);
+    });
     return Math.min(slots, count - 1);
   }
 
