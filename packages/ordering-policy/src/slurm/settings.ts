@@ -1,6 +1,6 @@
 import { show } from "@schedkit/internal/show";
 import type { Resources } from "../entity.js";
-import type { Unsupported } from "./types.js";
+import type { ResourceSetting, Unsupported } from "./types.js";
 import { durationOf, isUnlimited, resourceOf, scaledOf } from "./values.js";
 
 export interface Setting {
@@ -19,6 +19,7 @@ export class Settings {
   private readonly byKey = new Map<string, Setting>();
   private readonly read = new Set<string>();
   private readonly notes: Setting[] = [];
+  private readonly onResources: ResourceSetting[] = [];
 
   /** `owner` goes before each name in a report. A later setting replaces an earlier one. */
   constructor(
@@ -116,7 +117,16 @@ export class Settings {
     const unread = [...this.byKey]
       .filter(([key, { value }]) => !this.read.has(key) && !OFF.test(value) && !harmless.test(`${key}=${value}`))
       .map(([, setting]) => setting);
-    return [...this.notes, ...unread].map(({ name, value }) => ({ name: `${this.owner} ${name}`.trim(), value }));
+    return [...this.notes, ...unread].map(({ name, value }) => ({ name: this.fullName(name), value }));
+  }
+
+  /** The limits and weights on generic resources that have been read. */
+  resourceSettings(): readonly ResourceSetting[] {
+    return this.onResources;
+  }
+
+  private fullName(name: string): string {
+    return `${this.owner} ${name}`.trim();
   }
 
   private last(names: readonly string[]): Setting | undefined {
@@ -129,6 +139,7 @@ export class Settings {
     const setting = this.find(...names);
     if (!setting || isUnlimited(setting.value)) return undefined;
     const amounts = new Map<string, number>();
+    const generic = new Map<string, ResourceSetting>();
     for (const item of itemsOf(setting.value)) {
       const [tres = "", text = ""] = item.split("=");
       const resource = resourceOf(tres);
@@ -137,8 +148,15 @@ export class Settings {
       const amount = convert(scaled.number, scaled.unit);
       if (amount === undefined) amounts.delete(resource ?? "");
       else if (resource === undefined) this.report({ ...setting, value: item });
-      else amounts.set(resource, amount);
+      else {
+        amounts.set(resource, amount);
+        const name = this.fullName(`${setting.name} ${tres}`);
+        if (tres.includes("/")) generic.set(resource, { name, value: text, resource });
+      }
     }
+    // A minimum of what no node has does have an effect: it refuses every job.
+    if (!/^min/i.test(setting.name))
+      this.onResources.push(...[...generic.values()].filter(({ resource }) => amounts.has(resource)));
     return amounts.size === 0 ? undefined : Object.fromEntries(amounts);
   }
 }

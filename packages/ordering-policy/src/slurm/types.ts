@@ -8,6 +8,12 @@ export interface Unsupported {
   readonly value: string;
 }
 
+/** A limit or a weight on a generic resource. It has no effect at a site whose nodes lack the resource. */
+export interface ResourceSetting extends Unsupported {
+  /** Such as `gpu` or `gpu:a100`. */
+  readonly resource: string;
+}
+
 /** Nodes that differ only in name. */
 export interface SlurmNodeType {
   /** The name of the first. */
@@ -67,6 +73,8 @@ export interface SlurmScheduling {
 export interface SlurmAccounting {
   readonly config: Required<Pick<SiteConfig, "accounts" | "users" | "qos">>;
   readonly unsupported: readonly Unsupported[];
+  /** For `parseSlurmConf` to check against the nodes. */
+  readonly resourceSettings?: readonly ResourceSetting[] | undefined;
 }
 
 /** What was read from a slurm.conf: the site's rules, its nodes, and the settings that are not modelled. */

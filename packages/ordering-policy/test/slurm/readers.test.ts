@@ -120,6 +120,41 @@ describe("slurm.conf", () => {
     expect(unsupported.map(({ name, value }) => `${name}=${value}`)).toEqual([`SchedulerParameters ${parameter}`]);
   });
 
+  const reported = (conf: string, ...accounts: string[]) =>
+    parseSlurmConf(conf, { accounting: parseSacctmgr(...accounts) }).unsupported.map(
+      ({ name, value }) => `${name}=${value}`,
+    );
+
+  it("names a partition's QOS that no file defines", () => {
+    const conf = `${NODES}PartitionName=gpu Nodes=ALL QOS=GpuQ`;
+    expect(parseSlurmConf(conf).unsupported).toEqual([{ name: "PartitionName=gpu QOS", value: "GpuQ" }]);
+    expect(reported(conf, "add qos other")).toEqual(["PartitionName=gpu QOS=GpuQ"]);
+    expect(reported(conf, "add qos gpuq")).toEqual([]);
+  });
+
+  it("names the weights that priority/basic leaves unused", () => {
+    const weights = `${NODES}PriorityWeightFairshare=100000 PriorityWeightAge=0 PriorityWeightTRES=CPU=5`;
+    expect(reported(weights)).toEqual([]);
+    expect(reported(`${weights} PriorityType=priority/basic`)).toEqual([
+      "PriorityWeightFairshare=100000",
+      "PriorityWeightTRES=CPU=5",
+    ]);
+  });
+
+  it("names each limit and weight on a resource that no node has", () => {
+    const conf = `NodeName=g Gres=gpu:a100:4\nPriorityWeightTRES=GRES/gpu=1,GRES/nic=2
+      PartitionName=p Nodes=g TRESBillingWeights=CPU=1,GRES/gpu:t4=3`;
+    const script = `modify qos normal set MaxTRESPerUser=cpu=2,gres/gpus=1,gres/gpu:A100=1 GrpTRES=gres/old=1
+      modify qos normal set GrpTRES=gres/old=-1
+      add account a GrpTRES=gres/gpu:h100=4`;
+    expect(reported(conf, script)).toEqual([
+      "PriorityWeightTRES GRES/nic=2",
+      "PartitionName=p TRESBillingWeights GRES/gpu:t4=3",
+      "QOS=normal MaxTRESPerUser gres/gpus=1",
+      "Account=a GrpTRES gres/gpu:h100=4",
+    ]);
+  });
+
   it("drops the weights under priority/basic, and takes whole nodes under select/linear", () => {
     const old = parseSlurmConf(`${NODES}PriorityType=priority/basic PriorityWeightAge=9 SelectType=select/linear
       SchedulerType=sched/builtin\nPartitionName=p Nodes=ALL`);
@@ -182,6 +217,31 @@ describe("sacctmgr's files", () => {
       "sacctmgr -i modify qos set high MaxTRESPerUser=cpu=-1,mem=1G MaxJobsPerUser=-1\nremove qos where name=old\nlist qos",
     );
     expect(config.qos).toEqual([{ name: "high", priority: 9, perUser: { resources: { gpu: 1, memory: 1024 } } }]);
+  });
+
+  const DUMP = "Cluster - 'c'\nAccount - 'pa'\nParent - 'pa'\nUser - 'ann'\nUser - 'bob'";
+
+  it.each([
+    "modify user where name=ann,bob cluster=C set MaxJobs=1",
+    "modify user where cluster=other,c set MaxJobs=1",
+    "modify user ann bob set MaxJobs=1",
+    "modify user set MaxJobs=1 # Ann's idea, where name=ann",
+    "modify user set Comment='no #2' MaxJobs=1 #why",
+    "Parent - 'pa' # ours\nUser - 'ann':Comment='Bob's #2':MaxJobs=1 # it's: new\nUser - bob:MaxJobs='1' # 'x'",
+  ])("reads %j", (text) => {
+    expect(parseSacctmgr(DUMP, text)).toEqual(parseSacctmgr(DUMP, "modify user set MaxJobs=1"));
+  });
+
+  it.each([
+    ["modify user where name=ann cluster=other set MaxJobs=1", 'line 1: "other" is a second cluster, after "c"'],
+    ["add user cy account=pa cluster=other", "second cluster"],
+    ["remove user ann where clusters=other", "second cluster"],
+    ["modify cluster other set MaxJobs=1", "second cluster"],
+    ["modify account pa where partition=gpu set MaxJobs=1", "partition can be a condition for a user"],
+    ["modify user ann,bbo set MaxJobs=1", 'no such user to modify: "bbo"'],
+    ["modify user where name= set MaxJobs=1", "the name is empty"],
+  ])("refuses %j after a dump", (text, message) => {
+    expect(() => parseSacctmgr(DUMP, text)).toThrow(message);
   });
 
   it.each([

@@ -26,15 +26,25 @@ export class Database {
   readonly qos = new Map<string, Settings>();
   /** By the user's name. */
   readonly users = new Map<string, UserRecord[]>();
-  private clusterName: string | undefined;
+  /** The cluster that the files are about. There are several while every command has named all of them. */
+  private clusterNames: readonly string[] | undefined;
 
   /** A cluster's settings are those of its root account. */
   cluster(name: string, place: string): Settings {
-    this.clusterName ??= name.toLowerCase();
-    if (name.toLowerCase() !== this.clusterName) {
-      throw new RangeError(`${place}: ${show(name)} is a second cluster, after ${show(this.clusterName)}`);
-    }
+    this.checkCluster([name], place);
     return this.account(ROOT);
+  }
+
+  /** Refuses a line that is only for other clusters than the earlier lines were. */
+  checkCluster(names: readonly string[], place: string): void {
+    const given = names.map((name) => name.toLowerCase());
+    const earlier = this.clusterNames ?? given;
+    this.clusterNames = earlier.filter((name) => given.includes(name));
+    if (this.clusterNames.length === 0) {
+      throw new RangeError(
+        `${place}: ${show(names.join())} is a second cluster, after ${show(earlier.join())}. Give the accounts of one cluster only`,
+      );
+    }
   }
 
   account(name: string): Settings {

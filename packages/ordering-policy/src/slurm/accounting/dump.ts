@@ -11,12 +11,15 @@ export const DUMP_LINE = /^(cluster|parent|account|project|user|qos)\s+-\s+(.*)$
  * apostrophe, so only one at the end of a field closes the quotes.
  */
 const FIELD = /(?:(?<=^|=)(['"]).{0,4096}?\1(?=\s*(?::\s*\w+\s*=|:?$))|gres\/\w+:|\d:(?=\d)|[^:])+/gi;
+/** A comment at the end of a line, or a value in quotes, in which a # is only text. */
+const QUOTED_OR_COMMENT = /(?<=^|=)(['"]).{0,4096}?\1(?=\s*(?::\s*\w+\s*=|:?$)|:?\s+#)|\s#.*/g;
 
 export function readDump(lines: readonly Line[], database: Database): void {
   let parent = ROOT;
   for (const { text, place } of lines) {
     const [, kind = "", rest = ""] = DUMP_LINE.exec(text) ?? [];
-    const [quotedName, ...fields] = rest.match(FIELD) ?? [];
+    const content = rest.replace(QUOTED_OR_COMMENT, (match, quote) => (quote ? match : "")).trimEnd();
+    const [quotedName, ...fields] = content.match(FIELD) ?? [];
     if (quotedName === undefined) {
       throw new RangeError(`${place}: expected a line such as Account - 'name':Fairshare=1, not ${show(text)}`);
     }

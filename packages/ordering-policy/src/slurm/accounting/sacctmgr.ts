@@ -36,7 +36,11 @@ export function parseSacctmgr(...texts: string[]): SlurmAccounting {
   new Site(config);
   const users = [...database.users.values()].flat().map((user) => user.settings);
   const all = [...database.qos.values(), ...database.accounts.values(), ...users];
-  return { config, unsupported: all.flatMap((settings) => settings.unsupported(HARMLESS)) };
+  return {
+    config,
+    unsupported: all.flatMap((settings) => settings.unsupported(HARMLESS)),
+    resourceSettings: all.flatMap((settings) => settings.resourceSettings()),
+  };
 }
 
 function readerFor([first, second]: readonly Line[], file: string): typeof readDump {

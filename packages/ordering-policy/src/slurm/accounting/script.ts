@@ -8,13 +8,14 @@ import { type Database, update } from "./database.js";
 export const COMMAND =
   /^(?:sacctmgr\s+)?(?:-\S+\s+)*(add|create|modify|update|remove|delete|list|show|exit|quit)(?:\s+(\S+)(.*))?$/i;
 const WORD = /(?:'[^']*'|"[^"]*"|\S)+/g;
-const CONDITIONS = /^(names?|accounts?|partitions?|clusters?)$/i;
+const CONDITIONS = /^(name|account|partition|cluster)s?$/i;
 
 interface Command {
   readonly entity: string;
   readonly names: readonly string[] | undefined;
   readonly accounts: readonly string[] | undefined;
   readonly partitions: readonly string[] | undefined;
+  readonly clusters: readonly string[] | undefined;
   readonly changes: readonly Setting[];
   readonly place: string;
 }
@@ -31,6 +32,7 @@ export function readScript(lines: readonly Line[], database: Database): void {
     }
     const adds = /^(add|create)$/i.test(verb);
     const command = commandOf(kind, rest, adds, place);
+    if (command.clusters) database.checkCluster(command.clusters, place);
     if (adds) add(command, database);
     else if (/^(modify|update)$/i.test(verb)) modify(command, database);
     else remove(command, database);
@@ -38,10 +40,12 @@ export function readScript(lines: readonly Line[], database: Database): void {
 }
 
 function commandOf(entity: string, text: string, adds: boolean, place: string): Command {
-  const conditions = new Settings("");
+  /** A condition that is given again adds to its list. */
+  const conditions = new Map<string, string[]>();
   const changes: Setting[] = [];
   let setting = false;
   for (const word of text.match(WORD) ?? []) {
+    if (word.startsWith("#")) break;
     if (/^(set|where)$/i.test(word)) setting = word.toLowerCase() === "set";
     else if (!word.startsWith("-")) {
       const [, name = "Name", sign = "", quoted = word] = /^(\w+)([+-]?)=(.*)$/.exec(word) ?? [];
@@ -50,19 +54,34 @@ function commandOf(entity: string, text: string, adds: boolean, place: string): 
             .map((item) => sign + item)
             .join()
         : unquote(quoted);
-      if (quoted === word || (CONDITIONS.test(name) && !setting)) conditions.set({ name, value, place });
+      const condition = quoted === word || !setting ? conditionOf(name, entity, place) : undefined;
+      if (condition) conditions.set(condition, [...(conditions.get(condition) ?? []), ...itemsOf(value)]);
       else if (adds || setting) changes.push({ name, value, place });
       else throw new RangeError(`${place}: only Name, Account, Partition and Cluster can be conditions, not ${name}`);
     }
   }
+  for (const [condition, list] of conditions) {
+    if (list.length === 0 && condition !== "partition") throw new RangeError(`${place}: the ${condition} is empty`);
+  }
+  const partitions = conditions.get("partition");
   return {
     entity,
-    names: conditions.list("Name", "Names", ...(entity === "user" ? [] : [entity, `${entity}s`])),
-    accounts: conditions.list("Account", "Accounts")?.map((name) => name.toLowerCase()),
-    partitions: conditions.list("Partition", "Partitions"),
+    names: conditions.get("name"),
+    accounts: conditions.get("account")?.map((name) => name.toLowerCase()),
+    partitions: partitions?.length ? partitions : undefined,
+    clusters: conditions.get(entity === "cluster" ? "name" : "cluster"),
     changes,
     place,
   };
+}
+
+/** The condition that a name stands for, if any. One that would not narrow the command down is refused. */
+function conditionOf(name: string, entity: string, place: string): string | undefined {
+  const condition = CONDITIONS.exec(name)?.[1]?.toLowerCase();
+  if (condition === entity) return "name";
+  if (entity !== "user" && (condition === "account" || condition === "partition"))
+    throw new RangeError(`${place}: ${name} can be a condition for a user, but not for this ${entity}`);
+  return condition;
 }
 
 function add({ entity, names, accounts, partitions, changes, place }: Command, database: Database): void {
@@ -102,12 +121,14 @@ function matches({ entity, names, accounts, partitions }: Command, database: Dat
 }
 
 function modify(command: Command, database: Database): void {
-  const found = matches(command, database);
-  if (found.length === 0) {
-    const named = command.names ? `: ${show(command.names.join())}` : "";
-    throw new RangeError(`${command.place}: there is no such ${command.entity} to modify${named}`);
+  for (const name of command.names ?? [undefined]) {
+    const found = matches({ ...command, names: name === undefined ? undefined : [name] }, database);
+    if (found.length === 0) {
+      const named = name === undefined ? "" : `: ${show(name)}`;
+      throw new RangeError(`${command.place}: there is no such ${command.entity} to modify${named}`);
+    }
+    for (const settings of found) update(settings, command.changes);
   }
-  for (const settings of found) update(settings, command.changes);
 }
 
 function remove(command: Command, database: Database): void {

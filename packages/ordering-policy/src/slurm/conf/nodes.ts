@@ -1,7 +1,7 @@
+import { expandHostList, MAX_HOSTS } from "@schedkit/internal/host-list";
 import { messageOf, show } from "@schedkit/internal/show";
 import type { Resources } from "../../entity.js";
 import { valueFor } from "../../site/maps.js";
-import { expandHostList, MAX_HOSTS } from "../host-list.js";
 import { harmless, itemsOf, refuse, type Setting, Settings } from "../settings.js";
 import type { SlurmNodeType, Unsupported } from "../types.js";
 import { scaledOf } from "../values.js";

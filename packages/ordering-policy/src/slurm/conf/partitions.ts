@@ -1,6 +1,6 @@
 import type { PartitionConfig } from "../../site/types.js";
 import { harmless, Settings } from "../settings.js";
-import type { SlurmPartition, Unsupported } from "../types.js";
+import type { ResourceSetting, SlurmPartition, Unsupported } from "../types.js";
 import { pruned } from "../values.js";
 import { type Nodes, totalOf } from "./nodes.js";
 import type { Statement } from "./statements.js";
@@ -12,6 +12,8 @@ const HARMLESS = harmless(`
 export interface PartitionDefaults {
   readonly wholeNodes: boolean;
   readonly memory: DefaultMemory;
+  /** The names of the QOS that the accounting files define. */
+  readonly definedQos: readonly string[];
 }
 
 type DefaultMemory = Pick<SlurmPartition, "defaultMemoryPerCpu" | "defaultMemoryPerNode">;
@@ -20,6 +22,7 @@ export interface ReadPartition {
   readonly config: PartitionConfig;
   readonly use: SlurmPartition;
   readonly unsupported: readonly Unsupported[];
+  readonly resourceSettings: readonly ResourceSetting[];
 }
 
 export function defaultMemoryOf(settings: Settings): DefaultMemory {
@@ -39,6 +42,8 @@ export function readPartition([head, ...rest]: Statement, nodes: Nodes, defaults
     const list = settings.list(key)?.map((item) => item.toLowerCase());
     return list?.includes("all") ? undefined : list;
   };
+  const qos = settings.find("QOS");
+  if (qos && !defaults.definedQos.includes(qos.value.toLowerCase())) settings.report(qos);
   // The older Priority sets both the tier and the factor.
   const priority = settings.number("Priority");
   const config = pruned({
@@ -48,7 +53,7 @@ export function readPartition([head, ...rest]: Statement, nodes: Nodes, defaults
     tier: settings.number("PriorityTier") ?? priority,
     priority: settings.number("PriorityJobFactor") ?? priority,
     billingWeights: settings.weights("TRESBillingWeights"),
-    qos: settings.text("QOS")?.toLowerCase(),
+    qos: qos?.value.toLowerCase(),
     defaultTimeMs: settings.minutes("DefaultTime"),
     maxTimeMs: settings.minutes("MaxTime"),
     minNodes: settings.number("MinNodes"),
@@ -71,5 +76,5 @@ export function readPartition([head, ...rest]: Statement, nodes: Nodes, defaults
     exclusive: defaults.wholeNodes || sharing.includes("exclusive") || sharing.includes("node"),
     ...(Object.keys(memory).length > 0 ? memory : defaults.memory),
   };
-  return { config, use, unsupported: settings.unsupported(HARMLESS) };
+  return { config, use, unsupported: settings.unsupported(HARMLESS), resourceSettings: settings.resourceSettings() };
 }

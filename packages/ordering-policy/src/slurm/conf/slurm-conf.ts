@@ -2,7 +2,7 @@ import { checkKeys, checkString } from "@schedkit/internal/checks";
 import { Site } from "../../site/site.js";
 import type { Enforcement } from "../../site/types.js";
 import { harmless, Settings } from "../settings.js";
-import type { SlurmConfOptions, SlurmSite } from "../types.js";
+import type { ResourceSetting, SlurmConfOptions, SlurmSite, Unsupported } from "../types.js";
 import { pruned } from "../values.js";
 import { Nodes, totalOf } from "./nodes.js";
 import { defaultMemoryOf, readPartition } from "./partitions.js";
@@ -34,10 +34,12 @@ export function parseSlurmConf(text: string, options: SlurmConfOptions = {}): Sl
   const nodes = new Nodes(statements);
   if (nodes.all().length === 0) throw new RangeError("slurm.conf defines no nodes: it has no NodeName line");
   const { scheduling, wholeNodes, unsupported: ofScheduler } = readScheduling(settings);
-  const defaults = { wholeNodes, memory: defaultMemoryOf(settings) };
+  const definedQos = accounting?.config.qos.map(({ name }) => name) ?? [];
+  const defaults = { wholeNodes, memory: defaultMemoryOf(settings), definedQos };
   const partitions = withDefaults(statements, "partitionname").map((one) => readPartition(one, nodes, defaults));
+  const total = totalOf(nodes.all());
   const config = pruned({
-    total: totalOf(nodes.all()),
+    total,
     partitions: partitions.map((one) => one.config),
     ...accounting?.config,
     ...readPriority(settings),
@@ -45,6 +47,8 @@ export function parseSlurmConf(text: string, options: SlurmConfOptions = {}): Sl
   });
   // Refuses what only the whole shows, such as a partition that is defined twice.
   new Site(config);
+  const onAbsentResources = (all: readonly ResourceSetting[] = []): Unsupported[] =>
+    all.filter(({ resource }) => !Object.hasOwn(total, resource)).map(({ name, value }) => ({ name, value }));
   return {
     name: settings.text("ClusterName"),
     config,
@@ -53,10 +57,12 @@ export function parseSlurmConf(text: string, options: SlurmConfOptions = {}): Sl
     scheduling,
     unsupported: [
       settings.unsupported(HARMLESS),
+      onAbsentResources(settings.resourceSettings()),
       ofScheduler,
       nodes.unsupported,
-      ...partitions.map((one) => one.unsupported),
+      ...partitions.map((one) => [...one.unsupported, ...onAbsentResources(one.resourceSettings)]),
       accounting?.unsupported ?? [],
+      onAbsentResources(accounting?.resourceSettings),
     ].flat(),
   };
 }

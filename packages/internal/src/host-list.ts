@@ -1,5 +1,5 @@
-import { checkString } from "@schedkit/internal/checks";
-import { show } from "@schedkit/internal/show";
+import { checkString } from "./checks.js";
+import { show } from "./show.js";
 
 export const MAX_HOSTS = 1_000_000;
 const MAX_NAME_LENGTH = 255;
