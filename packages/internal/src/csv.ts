@@ -1,6 +1,7 @@
 /** A spreadsheet would run such text as a formula, or a reader trim it, so it is written after an apostrophe. */
 const NEEDS_APOSTROPHE = /^'*[-=+@\s]|\s$/;
-const NEEDS_QUOTES = new RegExp(`${NEEDS_APOSTROPHE.source}|[",;\t\r\n]`);
+/** Without quotes, a # at the start of a row would make it a comment. */
+const NEEDS_QUOTES = new RegExp(`${NEEDS_APOSTROPHE.source}|^#|[",;\t\r\n]`);
 
 /** Text as one cell of a CSV file, which stays text in a spreadsheet. */
 export function csvCell(text: string): string {

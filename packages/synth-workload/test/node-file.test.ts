@@ -22,6 +22,23 @@ test.each([
   expect(parseNodeFile(text, { onWarning })).toEqual({ nodeCount: 10, rackCount: 1, nodes: [gpuNodes] });
 });
 
+test.each([
+  ["gpu[01-08]", "", 8],
+  ["gpu[01-08]", "8", 8],
+  ["r[1-2]n[1,3], login", "", 5],
+  ["n1,n2,n3", "", 3],
+  ["a100[80GB]", "", 1],
+  ["a100[80]", "4", 4],
+  ["rack 2 [1-4]", "3", 3],
+])("%j with the count %j is %i nodes", (name, count, nodeCount) => {
+  expect(parseNodeFile(`name,count,cpu\n"${name}",${count},8`).nodeCount).toBe(nodeCount);
+  expect(parseNodeFile(JSON.stringify([{ name, qty: count, cpu: 8 }])).nodeCount).toBe(nodeCount);
+});
+
+test.each(["gpu:a100:1(S:0,1),gpu:A100:1(S:2)", "gpu:v100:0,nic:1,gpu:a100:2,mps:100"])("%s is two A100s", (gres) => {
+  expect(parseNodeFile(JSON.stringify([{ gres }])).nodes).toMatchObject([{ resources: { gpu: 2 }, gpuModel: "a100" }]);
+});
+
 test("the mark in 1,024 is settled by a later row or by the option", () => {
   const memoryOf = (text, options?) => parseNodeFile(text, options).nodes[0].resources.memory;
   expect(memoryOf("name;memory\na;1.024\nb;0,5")).toBe(1024);
@@ -59,6 +76,15 @@ test.each([
   ["name,cpu\na,4\nas of March", 'row 3: "as of March" is not a row of the table'],
   ['[{"cpu":4,"count":"n/a"}]', 'count must be a whole number, 0 or more, got "n/a"'],
   ['[\n{"cpu":4},\n{"cpu":4, /* a\nb */\n"gpu" 1}]', /^line 5, column 7: not valid JSON: colon expected/],
+  ['name,cpu,gres\na,4,"gpu:a100:1,gpu:v100:1"', /^row 2: .* several models.* --slurm$/],
+  ["name,cpu,gres\na,4,gpu:a100:1 gpu:v100:1", "several models"],
+  ['[{"gres":"gpu:a100:1,gpu:1"}]', "several models"],
+  ['[{"gpu":2,"gres":"gpu:a100:4"}]', 'gpu is 2, but "gpu:a100:4" gives 4'],
+  ["name,count,cpu\ngpu[01-08],2,4", 'row 2: "gpu[01-08]" names 8 nodes, but its count is 2'],
+  ["name,cpu\ngpu[08-01],4", "not a number or a rising range"],
+  ["name,cpu\ngpu[01-08,4", "unmatched bracket"],
+  ["name,cpu\ngpu [01-08],4", "has a space"],
+  ['name,cpu\n"a,4\nb,4', "row 2: a quoted cell is not closed"],
   ["[]", "has no nodes"],
   ["hello", "a node file is JSON, or a table"],
 ])("refuses %j", (text, message) => {

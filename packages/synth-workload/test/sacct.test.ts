@@ -63,6 +63,22 @@ describe("columns that change the meaning", () => {
     ]);
   });
 
+  test.each([
+    ["--depend=afterany:11 y.sh", ["11"]],
+    ["--dep afterok:11 y.sh", ["11"]],
+    ["--dependenc=11,12 y.sh", ["11", "12"]],
+    ["-Hd afterok:11 y.sh", ["11"]],
+    ["-p gpu --mem 4G -d 11", ["11"]],
+    ["-d afterok:10 --dependency=afterok:11 y.sh", ["11"]],
+    ["-J my job -dafterok:11 y.sh", ["11"]],
+    ["--de=afterok:11 y.sh", undefined],
+    ["--depth=11 y.sh", undefined],
+    ["--mem=4G y.sh -d 11 --dep 12 x", undefined],
+  ])("sbatch %s waits for %j", async (options, names) => {
+    const { jobs } = await oneJob("NCPUS|SubmitLine", `1|sbatch ${options}`);
+    expect(jobs[0].dependencies?.map(({ job }) => job)).toEqual(names);
+  });
+
   test("GPUs of several models become a choice, with a note", async () => {
     const { jobs, notes } = await oneJob("AllocTRES", "cpu=2,gres/gpu=3,gres/gpu:a100=1,gres/gpu:v100=2,node=1");
     expect(jobs).toMatchObject([{ gpuModels: ["a100", "v100"], stages: [{ resources: { gpu: 3 } }] }]);

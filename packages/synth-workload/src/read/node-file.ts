@@ -1,9 +1,10 @@
 import { checkKeys } from "@schedkit/internal/checks";
+import { expandHostList } from "@schedkit/internal/host-list";
 import { isPlainObject } from "@schedkit/internal/plain-object";
-import { show } from "@schedkit/internal/show";
+import { messageOf, show } from "@schedkit/internal/show";
 import { clusterOfNodes } from "../cluster.js";
 import { setOwn, withoutAbsent } from "../collections.js";
-import { locate, WorkloadError } from "../errors.js";
+import { locate, type Warn, WorkloadError } from "../errors.js";
 import { checkLimit } from "../limits.js";
 import { isRemark } from "../spec/keys.js";
 import type { ParseOptions } from "../spec/parse.js";
@@ -18,7 +19,7 @@ import { checkReadOptions, type ReadOptions } from "./options.js";
 import { gpusOfGres } from "./slurm-values.js";
 import { Cells } from "./table/cells.js";
 import { notationOf } from "./table/notation.js";
-import { checkWidth, findHeader, rowsOf } from "./table/table.js";
+import { checkWidth, findHeader, type Layout, type Row, TableReader, unpadded } from "./table/table.js";
 
 /** The options of `parseNodeFile`. */
 export interface NodeFileOptions extends ParseOptions, Pick<ReadOptions, "decimal"> {}
@@ -26,7 +27,7 @@ export interface NodeFileOptions extends ParseOptions, Pick<ReadOptions, "decima
 /** The keys that are not resources, in lower case and without spaces or underscores. */
 const KEYS = {
   name: "node name nodename hostname host sn type nodetype",
-  count: "count nodes numnodes nodecount quantity",
+  count: "count nodes numnodes nodecount quantity qty",
   rack: "rack",
   gpuModel: "gpumodel gputype model",
   gres: "gres",
@@ -48,6 +49,40 @@ function resourceOf(key: string): { name: string; unit?: number } | undefined {
   const name = field === "processors" ? "cpu" : field;
   const isCommon = name === "cpu" || name === "memory" || name === "disk" || name === "gpu";
   return isCommon && (per === "node" || per === "job") ? { name, unit } : undefined;
+}
+
+/** Has numbers in brackets, as `gpu[01-08]` does and `a100[80GB]` does not, or lists numbered hosts: `n1,n2`. */
+const HOST_LIST = /\[\s*\d[^a-z\]]*(?:\]|$)|^[a-z][\w.-]*\d(?:,\s*[a-z][\w.-]*\d)+$/i;
+
+/** How many nodes an entry stands for. Beside a count, a name that is not a proper host list is only a name. */
+function countOf(name: string, stated: number | undefined): number | undefined {
+  if (stated === 0 || !HOST_LIST.test(name)) return stated;
+  let hosts: number;
+  try {
+    if (/[^,\s]\s/.test(name)) throw new RangeError(`The host list ${show(name)} has a space in a name`);
+    hosts = new Set(expandHostList(name)).size;
+  } catch (error) {
+    if (stated !== undefined) return stated;
+    throw new WorkloadError(`${messageOf(error).replace(/^The/, "the")}; write it like gpu[01-08], or give a count`);
+  }
+  if (hosts === 1) return stated;
+  if (stated === undefined || stated === hosts) return hosts;
+  throw new WorkloadError(`${show(name)} names ${hosts} nodes, but its count is ${stated}`);
+}
+
+/** The GPUs in a node's generic resources, which must all be of one model. */
+function gpusOf(gres: string): { count: number; model: string | undefined } {
+  const kinds = gres
+    .split(/[\s,;|+]+(?=gpu\b)/i)
+    .map(gpusOfGres)
+    .filter(({ count }) => count > 0);
+  if (new Set(kinds.map(({ models }) => models?.[0]?.toLowerCase())).size > 1) {
+    throw new WorkloadError(
+      `${show(gres)} has GPUs of several models, but a node file gives each node one model; ` +
+        "describe such nodes in a slurm.conf, and give that as --slurm",
+    );
+  }
+  return { count: kinds.reduce((sum, { count }) => sum + count, 0), model: kinds[0]?.models?.[0] };
 }
 
 /** Reads the nodes of one file, each given as an object. A row of a table is an object of texts. */
@@ -78,13 +113,18 @@ class Nodes {
     }
     // Hadoop's own sample has an empty entry.
     if (Object.keys({ ...given, ...resources }).length === 0) return;
-    const gres = gpusOfGres(asText(given.gres, "gres") ?? "");
-    if (gres.count > 0) resources.gpu ??= gres.count;
+    const gres = gpusOf(asText(given.gres, "gres") ?? "");
+    if (gres.count > 0) {
+      resources.gpu ??= gres.count;
+      if (resources.gpu !== gres.count)
+        throw new WorkloadError(`gpu is ${resources.gpu}, but ${show(given.gres)} gives ${gres.count}`);
+    }
     checkAmounts(resources);
-    const gpuModel = asText(given.gpuModel, "the GPU model") ?? gres.models?.[0];
+    const gpuModel = asText(given.gpuModel, "the GPU model") ?? gres.model;
+    const name = asText(given.name, "a node's name") ?? `node${this.list.length + 1}`;
     const node = withoutAbsent({
-      name: asText(given.name, "a node's name") ?? `node${this.list.length + 1}`,
-      count: this.#count(given.count),
+      name,
+      count: countOf(name, this.#count(given.count)),
       rack: asText(given.rack, "rack") ?? rack,
       resources: Object.keys(resources).length > 0 ? resources : undefined,
       gpuModel: gpuModel === "nan" ? undefined : gpuModel,
@@ -92,7 +132,7 @@ class Nodes {
       features: asNames(given.features, "features"),
       labels: asNames(given.labels, "labels")?.map((label) => this.#label(label)),
     });
-    for (const name of [node.name, ...(node.partitions ?? [])]) checkName(name);
+    for (const each of [name, ...(node.partitions ?? [])]) checkName(each);
     if (node.count !== 0) this.list.push(node);
   }
 
@@ -149,33 +189,61 @@ function readJson(text: string, ignore: (key: string) => void): Nodes {
   return nodes;
 }
 
-function readTable(text: string, ignore: (key: string) => void, decimal: NodeFileOptions["decimal"]): Nodes {
-  const layout = findHeader(
-    text,
-    (cells) => cells.some(resourceOf) && cells.filter((cell) => keyOf(cell) ?? resourceOf(cell)).length > 1,
+/** The rows below the header, found as those of a trace are. */
+function rowsOf(text: string, layout: Layout, warn: Warn | undefined): { row: Row; place: string }[] {
+  const rows: { row: Row; place: string }[] = [];
+  const commented: string[] = [];
+  const reader: TableReader = new TableReader(
+    layout,
+    { row: (cells) => void rows.push({ row: cells.map(unpadded), place: reader.place() }) },
+    {
+      commentedOut: () => void commented.push(reader.place()),
+      unreadable: (error) => {
+        throw locate(error, reader.place());
+      },
+    },
+    true,
   );
+  // No row gives a job, so the first step reads them all.
+  reader.read(text, true).next();
+  if (commented.length > 0) {
+    const others = commented.length > 1 ? `, with ${commented.length - 1} more like it` : "";
+    warn?.(`${commented[0]} starts with #, so it is left out as a comment${others}`);
+  }
+  return rows;
+}
+
+/** In a heading, # marks the header or means "number of". It does not make a remark, as it does in a JSON key. */
+const withoutHash = (heading: string): string => heading.replace(/^#+\s*(?:of\s+)?/i, "");
+
+function readTable(text: string, ignore: (key: string) => void, { decimal, onWarning }: NodeFileOptions): Nodes {
+  const layout = findHeader(text, (cells) => {
+    const keys = cells.map(withoutHash);
+    return keys.some(resourceOf) && keys.filter((key) => keyOf(key) ?? resourceOf(key)).length > 1;
+  });
   if (!layout)
     throw new WorkloadError("a node file is JSON, or a table with headings such as name,count,cpu,memory,gpu");
-  const { headings, separator, skipLines } = layout;
-  const rows = rowsOf(text.split("\n").slice(skipLines).join("\n"), separator);
+  const { headings, separator } = layout;
+  const keys = headings.map(withoutHash);
+  const rows = rowsOf(text, layout, onWarning);
   const notation = notationOf({ decimal }, false);
   const cells = new Cells(notation, separator);
   // An amount in any row may show what the mark in 1,024 means.
   notation.decimal.searching = true;
-  for (const [column, heading] of headings.entries()) {
-    if (resourceOf(heading)) for (const row of rows) cells.plainNumber(row[column] ?? "");
+  for (const [column, key] of keys.entries()) {
+    if (resourceOf(key)) for (const { row } of rows) cells.plainNumber(row[column] ?? "");
   }
   notation.decimal.searching = false;
   const nodes = new Nodes(cells, ignore);
-  for (const [index, row] of rows.entries()) {
+  for (const { row, place } of rows) {
     if (row[0] === headings[0] && row[1] === headings[1]) continue;
     if (/^(?:grand )?totals?:?$/i.test(row[0] ?? "")) continue;
     try {
       checkWidth(row, layout);
       if (row.length === 1 && row[0]) throw new WorkloadError(`${show(row[0])} is not a row of the table; remove it`);
-      nodes.add(Object.fromEntries(headings.flatMap((heading, column) => (heading ? [[heading, row[column]]] : []))));
+      nodes.add(Object.fromEntries(keys.flatMap((key, column) => (key ? [[key, row[column]]] : []))));
     } catch (error) {
-      throw locate(error, `row ${skipLines + index + 1}`);
+      throw locate(error, place);
     }
   }
   return nodes;
@@ -191,7 +259,7 @@ export function parseNodeFile(source: string, options: NodeFileOptions = {}): Cl
   const ignore = (key: string): void => void ignored.add(key);
   const { list, nonExclusiveLabels } = JSON_START.test(text)
     ? readJson(text, ignore)
-    : readTable(text, ignore, options.decimal);
+    : readTable(text, ignore, options);
   if (list.length === 0) throw new WorkloadError("the node file has no nodes");
   for (const key of ignored) options.onWarning?.(`${show(key)} is ignored`);
   return {

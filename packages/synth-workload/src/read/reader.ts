@@ -26,6 +26,7 @@ export interface Reader {
 
 const MAX_NOTES = 50;
 const UNREADABLE = "unreadable";
+const COMMENTED_OUT = "commented out with #";
 
 /** What a reader learns besides the jobs. */
 export class Findings {
@@ -57,6 +58,17 @@ export class Findings {
   /** Returns nothing, so that a reader can `return findings.skip(...)` in place of a job. */
   skip(reason: string): undefined {
     increment(this.skipped, reason);
+  }
+
+  /** Takes a line that starts with # and may be a row. */
+  commentedOut(): void {
+    if (!this.skipped.has(COMMENTED_OUT)) {
+      this.note(
+        `${this.place()} starts with #, so it is left out as a comment, like any other such row; ` +
+          "to keep a name that starts with #, move its column from the front, or in a CSV file put it in quotes",
+      );
+    }
+    this.skip(COMMENTED_OUT);
   }
 
   note(message: string): void {

@@ -3,6 +3,7 @@ import { WorkloadError } from "../../errors.js";
 import { checkLimit, LIMITS } from "../../limits.js";
 import type { Job } from "../../workload.js";
 import type { Findings, Reader } from "../reader.js";
+import { isComment, isSavedComment, mayBeRow, nextComment } from "./comments.js";
 
 const SEPARATORS = [",", "|", "\t", ";"];
 /** How far down a header may be, below titles and empty rows. */
@@ -34,28 +35,41 @@ export function unpadded(cell: string): string {
   return text.length < cell.length && /^\s+"[^"]*"\s*$/.test(cell) ? text.slice(1, -1) : text;
 }
 
-/** The rows of a table that is small enough to hold. */
-export function rowsOf(text: string, separator: string): string[][] {
-  const rows: string[][] = new Papa.Parser({ delimiter: separator, newline: "\n" }).parse(text, 0, false).data;
-  return rows.map((row) => row.map(unpadded));
+function cellsOf(line: string, separator: string): string[] {
+  const rows: string[][] = new Papa.Parser({ delimiter: separator, newline: "\n" }).parse(line, 0, false).data;
+  return (rows[0] ?? []).map(unpadded);
 }
 
-/** The first line that `isHeader` accepts, under any separator. */
-export function findHeader(head: string, isHeader: (cells: readonly string[]) => boolean): Layout | undefined {
-  for (const [index, line] of headLines(head).entries()) {
+/** The first of the lines from `from` on that `accepts` takes, under any separator. */
+function findLine(lines: readonly string[], accepts: (cells: Row) => boolean, from = 0): Layout | undefined {
+  for (let index = from; index < lines.length; index++) {
     for (const separator of SEPARATORS) {
-      const [headings = []] = rowsOf(line, separator);
-      if (isHeader(headings)) return { separator, headings, skipLines: index + 1 };
+      const headings = cellsOf(lines[index]!, separator);
+      if (accepts(headings)) return { separator, headings, skipLines: index + 1 };
     }
   }
   return undefined;
+}
+
+/** The first line that `isHeader` accepts. It may be a comment, as NumPy writes it, unless another header follows. */
+export function findHeader(head: string, isHeader: (cells: readonly string[]) => boolean): Layout | undefined {
+  const lines = headLines(head);
+  let header = findLine(lines, isHeader);
+  while (header && isComment(lines[header.skipLines - 1]!)) {
+    const { skipLines } = header;
+    const firstRow = lines.findIndex((line, index) => index >= skipLines && line.trim() !== "" && !isComment(line));
+    const later = findLine(firstRow < 0 ? lines : lines.slice(0, firstRow + 1), isHeader, skipLines);
+    if (!later) break;
+    header = later;
+  }
+  return header;
 }
 
 /** The layout of a file whose columns the user has named. Titles and a header of its own are passed over. */
 export function namedLayout(head: string, headings: readonly string[]): Layout {
   const fits = (cells: readonly string[]): boolean =>
     cells.length >= headings.length && cells.some((cell) => /^\d/.test(cell));
-  const firstRow = findHeader(head, fits);
+  const firstRow = findLine(headLines(head), fits);
   if (firstRow) return { separator: firstRow.separator, headings, skipLines: firstRow.skipLines - 1 };
   throw new WorkloadError(`${headings.length} columns are named, but no row at the start of the file has that many`);
 }
@@ -64,21 +78,26 @@ export function namedLayout(head: string, headings: readonly string[]): Layout {
 export interface RowReader {
   /** A job may come a row late, if it can span several. */
   row(cells: string[]): Job | undefined;
+  /** Whether the next line goes on with a row, and so cannot be a comment. */
+  isMidRow?(): boolean;
   /** Called after the last row. */
   end?(): Job | undefined;
 }
 
+/** Is told of the rows that are left out. */
+type RowFindings = Pick<Findings, "unreadable" | "commentedOut">;
+
 export class TableReader implements Reader {
   readonly #layout: Layout;
   readonly #rows: RowReader;
-  readonly #findings: Findings;
+  readonly #findings: RowFindings;
   readonly #parser: Papa.Parser;
   #partial = "";
   #retryAtLength = 0;
   #linesToSkip: number;
   #row: number;
 
-  constructor(layout: Layout, rows: RowReader, findings: Findings, quoted: boolean) {
+  constructor(layout: Layout, rows: RowReader, findings: RowFindings, quoted: boolean) {
     this.#findings = findings;
     this.#layout = layout;
     this.#rows = rows;
@@ -102,26 +121,50 @@ export class TableReader implements Reader {
       const cells = text.split(this.#layout.separator, LIMITS.columns + 1).length;
       if (!text.slice(0, LIMITS.columns).includes("\n")) checkLimit("the next row's number of cells", cells, "columns");
     }
-    for (;;) {
-      const { data, errors, meta } = this.#parser.parse(text, 0, !last) as Papa.ParseResult<string[]>;
+    // The text is parsed up to each comment, whose quotes would mislead the parser. It always starts at a row.
+    for (let from = 0; ; ) {
+      const comment = nextComment(text, from);
+      from = 0;
+      if (comment === 0) {
+        const end = text.indexOf("\n");
+        if (end < 0 && !last) break;
+        if (this.#passComment(end < 0 ? text : text.slice(0, end))) text = text.slice(end + 1 || text.length);
+        else from = end + 1 || text.length;
+        continue;
+      }
+      const part = comment < 0 ? text : text.slice(0, comment);
+      const { data, errors, meta } = this.#parser.parse(part, 0, !last || comment > 0) as Papa.ParseResult<string[]>;
       const { row: rows = data.length, index = 0 } = errors[0] ?? {};
       for (let at = 0; at < Math.min(rows, data.length); at++) {
         this.#row++;
         const job = this.#isData(data[at]!) ? this.#jobOf(data[at]!) : undefined;
         if (job) yield job;
       }
-      if (rows >= data.length) {
-        this.#partial = text.slice(meta.cursor);
-        break;
+      if (rows < data.length) {
+        // The stray quote has swallowed later lines, so those are parsed again.
+        this.#row++;
+        this.#findings.unreadable(new WorkloadError("a quoted cell is not closed properly"));
+        text = text.slice(text.indexOf("\n", index) + 1 || text.length);
+        continue;
       }
-      // The stray quote has swallowed later lines, so those are parsed again.
-      this.#row++;
-      this.#findings.unreadable(new WorkloadError("a quoted cell is not closed properly"));
-      text = text.slice(text.indexOf("\n", index) + 1 || text.length);
+      text = text.slice(meta.cursor);
+      if (comment < 0) break;
+      // The # is inside a quoted cell, as is any other before the next quote.
+      if (meta.cursor < comment) from = text.indexOf('"', comment - meta.cursor) + 1 || text.length;
     }
-    this.#retryAtLength = 2 * this.#partial.length;
+    this.#partial = text;
+    this.#retryAtLength = 2 * text.length;
     const job = last ? this.#rows.end?.() : undefined;
     if (job) yield job;
+  }
+
+  /** False if the line is part of a row after all. */
+  #passComment(line: string): boolean {
+    if (this.#rows.isMidRow?.()) return false;
+    const { separator } = this.#layout;
+    this.#row++;
+    if (mayBeRow(line, separator) && this.#isData(line.split(separator))) this.#findings.commentedOut();
+    return true;
   }
 
   #jobOf(cells: string[]): Job | undefined {
@@ -132,10 +175,11 @@ export class TableReader implements Reader {
     }
   }
 
-  /** False for an empty row, and for the header of another file that was appended. */
+  /** False for an empty row, for a comment that a spreadsheet has saved, and for the header of another file that was appended. */
   #isData(cells: readonly string[]): boolean {
     const { headings } = this.#layout;
     if (cells.every((cell) => cell.trim() === "")) return false;
+    if (isSavedComment(cells) && !this.#rows.isMidRow?.()) return false;
     return !cells.every((cell, index) => unpadded(cell) === (headings[index] ?? ""));
   }
 }

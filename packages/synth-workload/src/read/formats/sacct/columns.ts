@@ -46,7 +46,7 @@ const BESIDE_THE_POINT =
   /^(?:ave|max|mincpu|tresusage|consumed|cputime|reqcpufreq|resvcpu|plannedcpu|wckey|std)|(?:raw|(?:total|user|system)cpu|(?:assoc|block|reservation)id|exitcode|comment|index)$|^(?:workdir|layout|reason|flags|container|mcslabel|extra|reserved|planned|ntasks|)$/;
 
 /** Lower case, without a width such as `JobName%30`. */
-export const plain = (heading: string): string => heading.toLowerCase().replace(/%.*|[\s_]/g, "");
+export const plain = (heading: string): string => heading.toLowerCase().replace(/^#|%.*|[\s_]/g, "");
 
 /** `renames` gives the column to use for a field, as in `queue=Account`. */
 export function columnsOf(headings: readonly string[], renames: Readonly<Record<string, string>> = {}): Columns {

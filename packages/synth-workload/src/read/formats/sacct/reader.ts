@@ -19,13 +19,13 @@ import { wholeId } from "../csv/details.js";
 import { type Columns, columnsOf, unusedHeadings } from "./columns.js";
 import { Records } from "./records.js";
 import { SacctSizes } from "./size.js";
+import { dependencyOption } from "./submit-line.js";
 
 const HOW_TO_RUN = "run sacct -aXP -o JobID,User,Partition,Submit,Start,Elapsed,State,AllocTRES,Timelimit";
 const STEP_NAME = /^(?:batch|extern|interactive)$/;
 const STEP_ID = /^([^.]+)\.(?:(\d+)|[a-z]\w*)(?:\+\d*)?$/i;
 const UNFINISHED = /^(?:pending|running|suspended|pd|r|s)$/i;
 const CANCELLED = /^ca(?:ncelled|$)/i;
-const DEPENDENCY_FLAG = /\s(?:--dependency[= ]|-d ?)["']?((?:after|singleton|\d+(?=\s))[^\s"']*)/;
 
 class SacctRows implements RowReader {
   readonly #columns: Columns;
@@ -97,6 +97,10 @@ class SacctRows implements RowReader {
     return job;
   }
 
+  isMidRow(): boolean {
+    return this.#records.isMidRow();
+  }
+
   end(): undefined {
     this.#records.end();
   }
@@ -126,9 +130,7 @@ class SacctRows implements RowReader {
     if (cellAt(row, group)) job.group = wholeId(cellAt(row, group));
     if (cellAt(row, features)) job.features = cellAt(row, features);
     // sacct has no column for dependencies, but the command that submitted the job may name them.
-    const given = dependency
-      ? cellAt(row, dependency)
-      : submitLine && DEPENDENCY_FLAG.exec(cellAt(row, submitLine))?.[1];
+    const given = dependency ? cellAt(row, dependency) : submitLine && dependencyOption(cellAt(row, submitLine));
     const dependencies = given && given !== "(null)" ? slurmDependencies(given, this.#findings) : undefined;
     if (dependencies?.length) job.dependencies = dependencies;
   }

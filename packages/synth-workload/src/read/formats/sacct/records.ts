@@ -72,6 +72,10 @@ export class Records {
     return undefined;
   }
 
+  isMidRow(): boolean {
+    return this.#unfinished !== undefined;
+  }
+
   end(): void {
     const start = this.#unfinished;
     if (start && !(this.#isText[this.#width - 1] && this.#isOnlyText(start)))
