@@ -9,7 +9,8 @@ function nextMultiple(fromMs: number, intervalMs: number): number {
 
 /** As in Slurm: the front of each partition is tried at every change, and the jobs behind it only in a round. */
 function inRounds(planning: Planning): Place {
-  const { depth, backfillIntervalMs } = planning.cluster.settings;
+  const { depth, backfillIntervalMs, site } = planning.cluster.settings;
+  const hasFronts = site !== undefined && backfillIntervalMs > 0;
   /** The round that changes so far are waiting for. */
   let dueMs = Infinity;
   return (pass) => {
@@ -17,8 +18,13 @@ function inRounds(planning: Planning): Place {
     const roundMs = Math.min(dueMs, nextMultiple(nowMs, backfillIntervalMs));
     dueMs = Infinity;
     if (!planning.plan.hasReservations(nowMs) && pass.startInOrder() === undefined && !pass.full) return;
-    if (!pass.full) new FreshPlan(planning, pass, depth, depth).run(nowMs >= roundMs ? "all" : "fronts");
-    if (nowMs >= roundMs && !pass.full) return;
+    const isRound = nowMs >= roundMs;
+    const plan = new FreshPlan(planning, pass, depth, depth);
+    if (!pass.full) plan.run(isRound ? "all" : "fronts");
+    // The front of a partition may be further back than a round looks.
+    if (isRound && plan.wasCutShort && hasFronts && !pass.full)
+      new FreshPlan(planning, pass, depth, depth).run("fronts");
+    if (isRound && !pass.full) return;
     dueMs = roundMs;
     pass.againAtMs = Math.min(pass.againAtMs, roundMs);
   };

@@ -42,22 +42,29 @@ export class FreshPlan {
     this.windowEndMs = pass.nowMs + planning.cluster.settings.backfillWindowMs;
   }
 
+  /** Whether it stopped at its depth, so that later jobs may have had no turn. */
+  get wasCutShort(): boolean {
+    return this.passedOver >= this.depth;
+  }
+
   run(reach: Reach = "all"): void {
     const { planning, pass } = this;
     planning.plan.catchUp(pass.nowMs);
     try {
-      takeTurns(planning, pass, (candidate) => this.consider(candidate), reach);
+      takeTurns(planning, pass, (candidate) => this.consider(candidate, reach), reach);
     } finally {
       for (const booking of this.bookings) planning.plan.take(booking, -1);
     }
   }
 
-  private consider(candidate: Candidate): "started" | "waits" | "last" {
+  private consider(candidate: Candidate, reach: Reach): "started" | "waits" | "last" {
     const { planning, pass, turns } = this;
     const { requestClass } = candidate;
     const runMs = runMsOf(candidate);
     const mayStart =
-      planning.waiting.mayFit(requestClass) && !(runMs >= (this.tooLongMs.get(requestClass) ?? Number.NaN));
+      planning.waiting.mayFit(requestClass) &&
+      !(runMs >= (this.tooLongMs.get(requestClass) ?? Number.NaN)) &&
+      (reach === "all" || !this.wouldOvertake(candidate));
     const room = mayStart ? this.findRoom(candidate, turns.length, pass.nowMs, pass.nowMs) : undefined;
     if (mayStart && room === undefined) this.tooLongMs.set(requestClass, runMs);
     if (room !== undefined && startAsPlanned(planning, pass, candidate, room)) return "started";
@@ -69,6 +76,16 @@ export class FreshPlan {
         turns.push({ candidate, hosts: undefined, notBeforeMs: pass.nowMs });
     }
     return ++this.passedOver < this.depth && planning.waiting.anyMayFit() ? "waits" : "last";
+  }
+
+  /** Whether an earlier job waits for all the hosts that it could use, as in a partition with the same hosts. */
+  private wouldOvertake(candidate: Candidate): boolean {
+    return this.turns.some((turn) => {
+      if (turn.candidate.group.job === candidate.group.job) return false;
+      turn.hosts ??= this.hostsOf(turn.candidate);
+      const theirs = turn.hosts;
+      return this.hostsOf(candidate).every((ours) => theirs.some((each) => ours.isWithin(each)));
+    });
   }
 
   /** The first room that is left for it by the turns before `position`. */

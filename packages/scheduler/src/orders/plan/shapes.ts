@@ -14,6 +14,7 @@ export class HostSet {
   readonly soleHost: Timeline | undefined;
   private readonly members: ReadonlySet<Timeline>;
   private readonly overlapping = new WeakMap<HostSet, boolean>();
+  private readonly within = new WeakMap<HostSet, boolean>();
 
   constructor(readonly timelines: readonly Timeline[]) {
     this.indexes = Int32Array.from(timelines, ({ index }) => index);
@@ -29,6 +30,15 @@ export class HostSet {
       this.overlapping.set(other, overlaps);
     }
     return overlaps;
+  }
+
+  isWithin(other: HostSet): boolean {
+    let isWithin = this.within.get(other);
+    if (isWithin === undefined) {
+      isWithin = this.timelines.every((each) => other.members.has(each));
+      this.within.set(other, isWithin);
+    }
+    return isWithin;
   }
 }
 
