@@ -144,6 +144,16 @@ describe.each([500, Infinity])("at depth %d", (depth) => {
     expect([starts.wide, starts.long, store.tasks({ name: "long" })[0].host]).toEqual([[10], [0], "h1"]);
   });
 
+  test("a gang is planned on hosts that come free together, which leaves an idle one for a long task", async () => {
+    const { clock, submit, starts } = await conservative(depth, { hosts: hostsOf(4, 1) });
+    const job = timed(submit);
+    job("running", 10, { cpu: 1 }, { gang: true }, 3);
+    job("first", 10, { cpu: 1 }, { gang: true }, 3);
+    job("long", 50, { cpu: 1 });
+    clock.run();
+    expect(starts).toMatchObject({ first: [10, 10, 10], long: [0] });
+  });
+
   test("room is kept for a whole GPU while shares add up to one", async () => {
     const hosts = [{ name: "g", capacity: { gpu: 2 } }];
     const { clock, submit, starts } = await conservative(depth, { hosts });

@@ -13,9 +13,7 @@ const TOLERANCE_SECONDS = 4;
 /** Our starts where they are not Slurm's. docs/slurm.md lists each of these differences. */
 const DIFFERENCES = {
   "a waiting job leaves cores spare": { long: 20 },
-  "a long job takes a node that the first job does not need": { long: 60 },
-  "the second job that waits is protected": { medium: 100 },
-  "the third job that waits is protected": { medium: 120 },
+  "the idle node has the lowest number": { long: 30 },
   "the table of planned starts fills up": { short: 20 },
   "partitions that share no nodes share bf_max_job_test": { short: 20 },
   "jobs arrive after a quiet time": { short: 60 },

@@ -57,11 +57,17 @@ export class Search {
       isRetried[host] = Number(timeline.retryAtMs < beforeMs);
       if (isRetried[host]) later.append(timeline.retryAtMs, host);
     }
-    return later.size === 0 ? undefined : this.laterOpening(shape, lacking, runMs, beforeMs);
+    return later.size === 0 ? undefined : this.laterOpening(shape, count, lacking, runMs, beforeMs);
   }
 
-  /** Goes on from the outlook's `later` hosts, until there is room for `lacking` more tasks. */
-  private laterOpening(shape: Shape, lacking: number, runMs: number, beforeMs: number): Opening | undefined {
+  /** Goes on from the outlook's `later` hosts, until there is room for `lacking` more of the `count` tasks. */
+  private laterOpening(
+    shape: Shape,
+    count: number,
+    lacking: number,
+    runMs: number,
+    beforeMs: number,
+  ): Opening | undefined {
     const { timelines, copies, isRetried, offering } = this;
     const { later } = this.outlook;
     let left = lacking;
@@ -76,6 +82,8 @@ export class Search {
       }
       return here > 0;
     };
+    /** For how many tasks there is room on the hosts that come free at this very time. */
+    let freed = 0;
     later.order();
     while (later.size > 0) {
       const startMs = later.firstMs;
@@ -86,7 +94,9 @@ export class Search {
         if (offered) offering.splice(offering.indexOf(host), 1);
         else offering.push(host);
       }
-      if (left > 0) continue;
+      // More hosts that come free at the same time can stand in for those that are free sooner.
+      freed = later.size > 0 && later.firstMs === startMs ? freed + copies[host]! : 0;
+      if (left > 0 || (freed > 0 && freed < count)) continue;
       // An earlier offer may not hold for this later start, which is checked only when it matters.
       let kept = 0;
       for (const each of offering)
