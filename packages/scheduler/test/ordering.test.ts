@@ -4,6 +4,13 @@ import { AURORA_OPTIONS, type PendingReason } from "../src/index.js";
 import { hostsOf, setUp } from "./support.js";
 
 const FIFO = { policy: "fifo" } as const;
+/** Its tasks run until the test ends them, and outlive a scheduler. */
+const ENDLESS = {
+  launch: (task, report) => report(task, "RUNNING"),
+  kill() {},
+  reconcile: (tasks) => tasks.map(({ id }) => id),
+  detach() {},
+};
 
 test("tenants share the cluster, whoever came first", async () => {
   const { clock, submit, starts } = await setUp();
@@ -272,4 +279,23 @@ describe.each(["overtake", "strict", "backfill"] as const)("%s, with many sizes 
     expect(never.toSorted((a, b) => b - a)).toEqual(SIZES.slice(0, 20));
     expect(SIZES.slice(20).map((size) => starts[`j${size}`][0])).toEqual([5, 15, 25, 35, 45, 55, 65, 75, 85, 95]);
   });
+});
+
+test("a restart keeps the order of arrival, though a later job already runs", async () => {
+  const { clock, store, scheduler, submit, starts } = await setUp({
+    queues: FIFO,
+    hosts: hostsOf(1, 2),
+    driver: ENDLESS,
+  });
+  submit("running", 0, 1, { requestedMs: 100 });
+  submit("first", 0, 1, { requestedMs: 10, resources: { cpu: 2 } });
+  submit("later", 0, 10, { requestedMs: 80 });
+  clock.advance(30);
+  await scheduler.stop();
+  await setUp({ clock, store, queues: FIFO, hosts: hostsOf(1, 2), driver: ENDLESS });
+  const finish = (name) => void store.write((tx) => tx.transition(tx.tasks({ name })[0], "FINISHED"));
+  clock.at(80, () => finish("later"));
+  clock.at(100, () => finish("running"));
+  await clock.advanceAsync(75);
+  expect(starts).toEqual({ running: [0], later: [0], first: [100] });
 });

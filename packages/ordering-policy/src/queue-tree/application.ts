@@ -1,4 +1,4 @@
-import { unknownKey } from "@schedkit/internal/checks";
+import { checkCount, unknownKey } from "@schedkit/internal/checks";
 import { show } from "@schedkit/internal/show";
 import { isAbove } from "@schedkit/internal/tolerance";
 import { checkEntity, checkNumberField, checkStringField, fieldOf } from "../entity.js";
@@ -25,6 +25,7 @@ const OPTIONS = [
   "deadlineMs",
   "master",
   "recovering",
+  "sequence",
   "data",
 ];
 const NO_LIMITS: readonly ActivationLimit[] = [];
@@ -37,6 +38,7 @@ export function checkApplication(options: ApplicationOptions): void {
   checkStringField(options, "user", options.user);
   checkStringField(options, "label", options.label);
   checkNumberField(options, "deadlineMs", options.deadlineMs);
+  if (options.sequence !== undefined) checkCount(options.sequence, fieldOf(options, "sequence"));
   if (options.master !== undefined) checkAmounts(options.master, fieldOf(options, "master"));
 }
 

@@ -33,7 +33,7 @@ export class QueueTree<T = unknown> {
   private readonly apps = new IdIndex<App<T>>((app) => app.id);
   /** Shelves have their own, so that a name which only sizes and rooms use is no resource of the queues. */
   private readonly shelfDimensions = new Dimensions();
-  private added = 0;
+  private nextSequence = 0;
   private walking = false;
 
   /** With no config, every queue name is a tenant of equal weight, and nothing is limited. */
@@ -100,7 +100,9 @@ export class QueueTree<T = unknown> {
     if (refused !== undefined || leaf === undefined) {
       throw new RangeError(`Application ${show(id)} is refused. ${refused?.message}`);
     }
-    const app = this.forest.add(options, leaf, label ?? leaf.spec.defaultLabel, this.added++);
+    const { sequence = this.nextSequence } = options;
+    const app = this.forest.add(options, leaf, label ?? leaf.spec.defaultLabel, sequence);
+    this.nextSequence = Math.max(this.nextSequence, sequence + 1);
     this.apps.add(app);
     return app;
   }

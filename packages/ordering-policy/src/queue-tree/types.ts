@@ -19,6 +19,8 @@ export interface ApplicationOptions<T = unknown> {
   readonly master?: Resources | undefined;
   /** For an application accepted before a restart: no limit refuses it, and it is activated before new ones. */
   readonly recovering?: boolean | undefined;
+  /** Its place in the order of arrival, for restoring that after a restart. Default: after all that have been added. */
+  readonly sequence?: number | undefined;
   /** Yours. */
   readonly data?: T;
 }

@@ -35,7 +35,7 @@ export class Admission {
   }
 
   add(job: Job, running: boolean): Application<Job> {
-    const { queue, user, label, master, startMs, spec } = job;
+    const { queue, user, label, master, startMs, sequence, spec } = job;
     return this.tree.add({
       id: String(this.admitted++),
       queue,
@@ -47,6 +47,7 @@ export class Admission {
       startMs,
       deadlineMs: spec.deadlineMs,
       recovering: running,
+      sequence,
       data: job,
     });
   }

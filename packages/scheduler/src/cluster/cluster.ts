@@ -120,9 +120,12 @@ export class Cluster {
     }
   }
 
-  /** It does not compete for room until `enqueue`. */
-  add(record: Task): ActiveTask {
+  /** It does not compete for room until `enqueue`. Add those that were stored before this term oldest first. */
+  add(record: Task, inherited: boolean): ActiveTask {
     const job = this.jobs.jobOf(record);
+    // A delayed job arrives when it is due.
+    if (inherited && record.status !== "THROTTLED" && record.spec.notBeforeMs === undefined)
+      job.sequence ??= record.sequence;
     const task = this.jobs.enter(record, job, this.demandOn(record, job.label));
     this.active.set(task);
     this.settle();

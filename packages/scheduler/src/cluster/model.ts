@@ -110,6 +110,8 @@ export class Job {
   label = NO_LABEL;
   /** Its first task, if that is an application master. */
   master: Task | undefined = undefined;
+  /** For one from before this term, its place in the order of arrival. Those that run enter the queue tree first. */
+  sequence: number | undefined = undefined;
   /** Those with active tasks, in order. Only the first runs. */
   stages: readonly Stage[] = NONE;
   /** From when it first asks for room, the queue tree has either taken it or refused it. */

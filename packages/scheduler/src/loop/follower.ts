@@ -61,7 +61,7 @@ export class Follower {
     }
     if (!active) return;
     if (task === undefined) {
-      task = cluster.add(record);
+      task = cluster.add(record, this.loading);
       for (const hook of hooks.taskAdded) hook(task);
     }
     cluster.update(task, record, this.loading ? lastEventMs(cluster.settings.clock, record) : nowMs);
