@@ -166,3 +166,20 @@ test.each(["strict", "backfill"])("a gang evicts from behind a job that cannot, 
   clock.run();
   expect(starts.urgent).toHaveLength(3);
 });
+
+test.each(["window", "promise"])("room that a victim leaves is not taken past a %s made meanwhile", async (kind) => {
+  const { driver, report } = manualDriver();
+  const { clock, store, submit, starts, idOf } = await setUp({ driver, preemption, hosts: hostsOf(1, 1) });
+  submit("victim", 0, 1, { requestedMs: 1000, preemptible: true });
+  clock.at(1, () => submit("urgent", 0, 1, { requestedMs: 5000 }));
+  clock.advance(300);
+  const victim = idOf("victim");
+  expect(store.task(victim).status).toBe("PREEMPTING");
+  const maintenanceWindows = [{ fromMs: 2000, toMs: 3000 }];
+  if (kind === "window") void store.write((tx) => tx.setHost({ name: "h0", maintenanceWindows }));
+  else submit("promised", 0, 1, { requestedMs: 500, reserve: true, deadlineMs: 1600 });
+  clock.advance(100);
+  report(victim, "KILLED");
+  clock.advance(100);
+  expect([starts.urgent, starts.promised]).toEqual([undefined, kind === "promise" ? [400] : undefined]);
+});

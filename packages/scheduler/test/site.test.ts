@@ -30,6 +30,26 @@ describe.each(ORDER_NAMES)("under %s", (order) => {
     expect(starts).toEqual({ gang: [0, 0], singles: [10, 20], other: [0] });
   });
 
+  test("a gang's lost member is replaced at once, though the gang fills its user's limit", async () => {
+    const { clock, store, submit, starts, idOf } = await setUp({ order, site: perUser({ runningJobs: 1 }) });
+    submit("gang", 10, 3, timed({ gang: true, retries: 1 }));
+    submit("single", 10, 1, timed());
+    clock.at(5, () => void store.write((tx) => tx.transition(idOf("gang"), "LOST")));
+    clock.run();
+    expect(starts).toEqual({ gang: [0, 0, 0, 5], single: [15] });
+  });
+
+  test("preemption evicts no more than a user's limit lets in", async () => {
+    const preemption = { afterMs: 0, intervalMs: 10 };
+    const { clock, store, submit } = await setUp({ order, preemption, site: perUser({ resources: { cpu: 2 } }) });
+    submit("first", 1000, 1, { requestedMs: 1000 }, "ada");
+    for (const user of ["bob", "cy", "di"]) submit(user, 1000, 1, { requestedMs: 1000, preemptible: true }, user);
+    clock.at(1, () => submit("more", 1000, 3, { requestedMs: 1000 }, "ada"));
+    clock.advance(500);
+    expect(store.count({ role: "ada", statuses: ["RUNNING"] })).toBe(2);
+    expect(store.count({ statuses: ["KILLED"] })).toBe(1);
+  });
+
   test("a job that the site refuses, or that cannot be described, is reported and blocks nobody", async () => {
     const [never, errors] = [[], []];
     const { clock, submit, starts } = await setUp({

@@ -67,6 +67,8 @@ export class Preemptor implements Controller {
     this.claims = this.claims.filter((claim) => {
       if (!isCurrent(claim)) return this.drop(claim);
       if (awaitsVictims(claim)) return true;
+      // A site's limit may have filled, or a window or a promise come in the way, while the victims stopped.
+      if (claim.candidate.isHeld || !this.isUnreserved(claim)) return this.drop(claim);
       // Under a limit or on its host, it may count on the victims of an earlier claim.
       const refusal = this.refusalOf(claim);
       if (refusal !== undefined && anyStopping) return true;
@@ -89,7 +91,7 @@ export class Preemptor implements Controller {
       this.due = false;
       const nowMs = clock.now();
       this.claims = this.claims.filter((claim) => (nowMs < claim.untilMs && isCurrent(claim)) || this.drop(claim));
-      for (const [claimant, plan] of this.search(nowMs)) this.claim(claimant, plan, nowMs);
+      for (const [claimant, plan] of this.searchWithinSiteLimits(nowMs)) this.claim(claimant, plan, nowMs);
       wake();
     }
     if (this.timer !== undefined || (this.version === this.searchedVersion && !this.hasClaims)) return;
@@ -109,7 +111,17 @@ export class Preemptor implements Controller {
     return this.context.cluster.version + this.assignments;
   }
 
-  private search(nowMs: number): [Claimant, Plan][] {
+  /** Meanwhile, whatever has room held for it counts against a site's limits. */
+  private searchWithinSiteLimits(nowMs: number): [Claimant, Plan][] {
+    const supposed = this.claims.map(({ candidate }) => candidate.standing?.supposeStarted?.());
+    try {
+      return this.search(nowMs, ({ standing }) => supposed.push(standing?.supposeStarted?.()));
+    } finally {
+      for (const undo of supposed) undo?.();
+    }
+  }
+
+  private search(nowMs: number, onPlanned: (candidate: Candidate) => void): [Claimant, Plan][] {
     const { claimants } = this;
     const { cluster, waiting } = this.context;
     if (claimants.betweenRounds) this.roundVersion = this.version;
@@ -137,7 +149,8 @@ export class Preemptor implements Controller {
         const rank = claimant.rank + app.active;
         const failed = fruitless.get(rank) ?? [];
         if (failed.some((other) => needsAllOf(requestClass, other))) return false;
-        while (claimant.claimed < group.size) {
+        // No eviction makes room under a site's limits.
+        while (claimant.claimed < group.size && !candidate.isHeld) {
           const plan = plans.length < MAX_CLAIMS_PER_SEARCH ? search.plan(candidate, isHeld) : undefined;
           if (plan === undefined) {
             fruitless.set(rank, [...failed, requestClass]);
@@ -145,6 +158,7 @@ export class Preemptor implements Controller {
           }
           claimant.claimed += plan.holds.length;
           plans.push([claimant, plan]);
+          onPlanned(candidate);
         }
         return true;
       };
@@ -157,9 +171,14 @@ export class Preemptor implements Controller {
   private isHeld(peers: Iterable<Claimant>): boolean {
     for (const { candidate, claimed } of peers) {
       const { group, app, neverFits } = candidate;
-      if (claimed < group.size) return !neverFits && !this.context.cluster.allows(group, app);
+      if (claimed < group.size) return !neverFits && !this.context.cluster.queueAllows(group, app);
     }
     return false;
+  }
+
+  private isUnreserved({ candidate, holds }: Claim): boolean {
+    const hosts = this.hostsFor(candidate.group);
+    return hosts === undefined || holds.every(({ executor }) => hosts.includes(executor.id));
   }
 
   private claim(claimant: Claimant, plan: Plan, nowMs: number): void {

@@ -64,6 +64,10 @@ export class SiteJobs {
     if (!this.runs.has(unitOf(task))) this.begin(task, { job, tasks, placed: 0, hosts: [] });
   }
 
+  isRunning(gang: Stage): boolean {
+    return this.runs.has(gang);
+  }
+
   /** The next term counts them again. */
   endAll(): void {
     for (const { job } of this.runs.values()) this.policy.end(job, this.dateMs);

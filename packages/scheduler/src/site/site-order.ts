@@ -35,19 +35,32 @@ class Queued implements Standing {
     readonly described: SiteJob,
     private readonly policy: SitePolicy,
     private readonly onEased: () => void,
+    /** Set if it replaces members of a gang. While that runs, the limits have allowed for them already. */
+    private readonly isGangRunning: (() => boolean) | undefined,
   ) {
     this.job = Object.assign(policy.site.resolve(described), { standing: this });
   }
 
   get isHeld(): boolean {
-    if (this.policy.limits.blocker(this.job) === undefined) return false;
+    if (this.blocker === undefined) return false;
     this.policy.onNextEnd.add(this.onEased);
     return true;
   }
 
   get reason(): PendingReason | undefined {
-    const limit = this.policy.limits.blocker(this.job);
+    const limit = this.blocker;
     return limit && reasonFor(limit, false);
+  }
+
+  supposeStarted(): () => void {
+    const { site, limits } = this.policy;
+    const job = site.resolve(this.described);
+    limits.start(job);
+    return () => limits.end(job);
+  }
+
+  private get blocker(): LimitReached | undefined {
+    return this.isGangRunning?.() ? undefined : this.policy.limits.blocker(this.job);
   }
 }
 
@@ -118,8 +131,13 @@ export class SiteOrder {
   private standingOf(candidate: Candidate): Standing {
     const { group, requestClass } = candidate;
     try {
-      const described = describeJob(this.cluster.settings, group.nextTasks(), requestClass.request.key);
-      const queued = new Queued(candidate, described, this.policy, this.onEased);
+      const tasks = group.nextTasks();
+      const rejoins = group.spec.gang && tasks.every(({ record }) => record.ancestorId !== undefined);
+      // It is like no other job, since a limit that holds those need not hold it.
+      const kind = rejoins ? `replacement ${candidate.sequence}` : requestClass.request.key;
+      const isGangRunning = rejoins ? (): boolean => this.jobs.isRunning(group.stage) : undefined;
+      const described = describeJob(this.cluster.settings, tasks, kind);
+      const queued = new Queued(candidate, described, this.policy, this.onEased, isGangRunning);
       const refusal = this.policy.limits.refusal(queued.job);
       return refusal === undefined ? queued : new Refused(reasonFor(refusal, true));
     } catch (error) {

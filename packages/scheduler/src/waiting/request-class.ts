@@ -85,6 +85,8 @@ export interface Standing {
   /** It is not allowed now. */
   readonly isHeld: boolean;
   readonly reason: PendingReason | undefined;
+  /** Counts its next task or its gang against the site's limits, until what this returns is called. */
+  supposeStarted?(): () => void;
 }
 
 /** A group that is ready to be placed. If it is withdrawn and becomes ready again, it is another candidate. */
