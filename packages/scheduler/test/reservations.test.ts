@@ -43,6 +43,37 @@ describe.each(ORDERS)("under %s at depth %d", (order, depth) => {
     expect([starts, told]).toEqual([{ running: [0], promised: [50], long: [70] }, ["refused"]]);
   });
 
+  describe("with a limit of one task for each host", () => {
+    const apart = { constraints: [{ attribute: "host", limit: 1 }] };
+
+    test.each([
+      [150, undefined],
+      [200, [0, 0, 100]],
+    ])("three tasks on two hosts with a deadline of %d start at %j", async (deadlineMs, expected) => {
+      const { clock, submit, starts, reason } = await start({ hosts: hostsOf(2, 8) });
+      submit("job", 100, 3, { ...promise(1, 100, deadlineMs), ...apart });
+      clock.run();
+      expect(starts.job).toEqual(expected);
+      if (expected === undefined) expect(reason("job")?.message).toContain("50 ms after");
+    });
+
+    test.each([
+      ["run", { requestedMs: 100 }, 0],
+      ["were promised", { ...promise(1, 100, 150), notBeforeMs: 50 }, 50],
+    ])("the job's tasks that %s count, and another job's do not", async (_, earlier, fromMs) => {
+      const { clock, submit, starts, reason } = await start({ hosts: hostsOf(2, 8) });
+      submit("job", 100, 2, { ...earlier, ...apart });
+      clock.advance(1);
+      submit("job", 100, 1, { ...promise(2, 100, fromMs + 199), ...apart });
+      clock.advance(1);
+      expect(reason("job")).toMatchObject({ never: true, message: expect.stringContaining(" 1 ms after") });
+      submit("job", 100, 1, { ...promise(2, 100, fromMs + 200), ...apart });
+      submit("other", 100, 2, { ...promise(1, 100, 102), ...apart });
+      clock.run();
+      expect(starts).toEqual({ job: [fromMs, fromMs, fromMs + 100], other: [2, 2] });
+    });
+  });
+
   test("a shared label's hosts are not lent into a window or a promise", async () => {
     const ssd = { name: "ssd", capacity: { cpu: 4 }, attributes: { nodeLabel: "ssd" } };
     const hosts = [...hostsOf(1, 4), ...closed([ssd], 100, 200)];
@@ -85,6 +116,7 @@ describe.each(ORDERS)("under %s at depth %d", (order, depth) => {
         cpu: fc.integer({ min: 1, max: 4 }),
         counts: fc.array(fc.integer({ min: 1, max: 3 }), { minLength: 1, maxLength: 2 }),
         gang: fc.boolean(),
+        constraints: fc.subarray([{ attribute: "host", limit: 1 }]),
         runMs: fc.integer({ min: 1, max: 20 }),
         slackMs: fc.nat(5),
         withinMs: fc.option(fc.nat(120), { freq: 2 }),
@@ -96,7 +128,7 @@ describe.each(ORDERS)("under %s at depth %d", (order, depth) => {
           hosts: [...closed(hosts.slice(1), 60, 80), hosts[0]],
           ...options(),
         });
-        jobs.forEach(({ gapMs, cpu, counts, gang, runMs, slackMs, withinMs }, index) => {
+        jobs.forEach(({ gapMs, cpu, counts, gang, constraints, runMs, slackMs, withinMs }, index) => {
           clock.advance(gapMs);
           const asked = withinMs === null ? {} : { reserve: true, deadlineMs: clock.now() + withinMs };
           // A gang over the maximum would never run.
@@ -104,6 +136,7 @@ describe.each(ORDERS)("under %s at depth %d", (order, depth) => {
             ...asked,
             gang: gang && (cpu < 3 || name !== "under a maximum"),
             resources: { cpu },
+            constraints,
             requestedMs: runMs + slackMs,
           };
           for (const [stage, count] of counts.entries()) submit(`j${index}`, runMs, count, { ...spec, stage });

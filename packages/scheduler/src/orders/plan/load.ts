@@ -23,6 +23,16 @@ export class Load {
     return startMs;
   }
 
+  /** The most that is taken from one time until another, and when it is last that high. */
+  peak(fromMs: number, toMs: number): { units: number; untilMs: number } {
+    const { steps } = this;
+    let highest = this.stepAt(fromMs);
+    for (let at = highest + 1; at < steps.length && steps[at]!.fromMs < toMs; at++) {
+      if (steps[at]!.units >= steps[highest]!.units) highest = at;
+    }
+    return { units: steps[highest]!.units, untilMs: steps[highest + 1]?.fromMs ?? Infinity };
+  }
+
   private stepAt(atMs: number): number {
     return this.steps.findLastIndex(({ fromMs }) => fromMs <= atMs);
   }

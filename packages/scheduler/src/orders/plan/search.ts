@@ -117,7 +117,7 @@ export class Search {
     const { timelines, outlook } = this;
     const known = this.roomy.get(shape.hosts);
     if (known?.atMs === atMs && known.gains === outlook.gains) return known.hosts;
-    const least = { amounts: shape.amounts.map(Math.sign), onDevices: 0, mostPerHost: 1 };
+    const least = { amounts: shape.amounts.map(Math.sign), onDevices: 0, mostPerHost: 1, limitGroup: undefined };
     const { found } = outlook;
     const foundCount = outlook.sift(shape.hosts.indexes, least.amounts, 1, atMs, atMs);
     let kept = 0;

@@ -47,6 +47,7 @@ export class Shape implements Need {
   readonly amounts: Float64Array;
   readonly onDevices: number;
   readonly mostPerHost: number;
+  readonly limitGroup: string | undefined;
 
   constructor(
     demand: Demand,
@@ -56,6 +57,7 @@ export class Shape implements Need {
     this.amounts = new Float64Array(demand.size.map(neededUnits));
     this.onDevices = neededUnits(amountOf(demand.resources, DEVICE_RESOURCE));
     this.mostPerHost = Math.min(demand.mostPerHost, Number.MAX_SAFE_INTEGER);
+    this.limitGroup = demand.request.request.group;
   }
 }
 

@@ -3,6 +3,7 @@ import type { PoolHost } from "../../cluster/model.js";
 import { amountOf } from "../../resources.js";
 import { copiesOnDevices, DEVICE_RESOURCE, partOf } from "../devices.js";
 import { offeredUnits, UNITS } from "../units.js";
+import { Load } from "./load.js";
 
 /** What each timeline says of itself in short, at its `index`. */
 export interface Summaries {
@@ -20,6 +21,8 @@ export interface Need {
   readonly amounts: Float64Array;
   readonly onDevices: number;
   readonly mostPerHost: number;
+  /** Set if it has a limit constraint: whose tasks count towards `mostPerHost`. */
+  readonly limitGroup: string | undefined;
 }
 
 /** What one host will have free, as steps in time. */
@@ -35,6 +38,8 @@ export class Timeline {
   private readonly resourceCount: number;
   readonly hasDevices: boolean;
   private uses = 0;
+  /** How many tasks each limit group has here. */
+  private groupLoads: Map<string, Load> | undefined = undefined;
   /** Set by `copies`: no more fit from any start before this. */
   retryAtMs = Infinity;
 
@@ -79,7 +84,8 @@ export class Timeline {
     const { times, free, width, steps } = this;
     const { amounts } = need;
     const first = this.stepAt(fromMs);
-    let least = need.mostPerHost;
+    const peers = need.limitGroup === undefined ? undefined : this.groupLoads?.get(need.limitGroup)?.peak(fromMs, toMs);
+    let least = peers === undefined ? need.mostPerHost : Math.max(0, need.mostPerHost - peers.units);
     let tightest = -1;
     for (let step = first; step < steps && times[step]! < toMs; step++) {
       for (let column = 0, cell = step * width; column < amounts.length; column++, cell++) {
@@ -94,7 +100,7 @@ export class Timeline {
       const onDevices = copiesOnDevices(this.freeDevices(fromMs, toMs), need.onDevices, UNITS);
       if (onDevices < least) [least, tightest] = [onDevices, first];
     }
-    this.retryAtMs = tightest < 0 ? Infinity : this.endOf(tightest);
+    this.retryAtMs = tightest < 0 ? (peers?.untilMs ?? Infinity) : this.endOf(tightest);
     return least;
   }
 
@@ -144,6 +150,7 @@ export class Timeline {
   /** Takes room for so many tasks, or with a negative `count` gives it back. No rule is checked. */
   take(need: Need, count: number, devices: readonly number[], fromMs: number, toMs: number): void {
     this.outlook.changed(this, count < 0);
+    if (need.limitGroup !== undefined && toMs > fromMs) this.countInGroup(need.limitGroup, count, fromMs, toMs);
     this.uses += count;
     if (this.uses === 0) {
       // Amounts too large to be exact must not leave a remainder for ever.
@@ -165,6 +172,14 @@ export class Timeline {
     }
     this.mergeAt(end);
     this.mergeAt(first);
+  }
+
+  private countInGroup(group: string, count: number, fromMs: number, toMs: number): void {
+    this.groupLoads ??= new Map();
+    const load = this.groupLoads.get(group) ?? new Load();
+    load.add(fromMs, toMs, count);
+    if (load.isEmpty) this.groupLoads.delete(group);
+    else this.groupLoads.set(group, load);
   }
 
   private isIdle(step: number): boolean {
