@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { hostsOf, setUp } from "./support.js";
+import type { Report } from "../src/index.js";
+import { hostsOf, manualDriver, setUp } from "./support.js";
 
 /** The textbook algorithm, on a table of the processors that are taken in each ms. Gives each job's start. */
 function modelStarts(jobs, cpus: number, depth: number, { backfillIntervalMs = 0, backfillWindowMs = Infinity } = {}) {
@@ -110,6 +111,96 @@ test("with true durations, no job on a mixed fleet starts later for those that a
   };
   const property = fc.asyncProperty(fc.array(job, { minLength: 24, maxLength: 24 }), async (jobs) => {
     expect((await startsOf(jobs)).slice(0, 12)).toEqual(await startsOf(jobs.slice(0, 12)));
+  });
+  await fc.assert(property, { seed: 1, numRuns: 30 });
+}, 60_000);
+
+describe("at depth Infinity, a later job of higher priority", () => {
+  const whole = (requestedMs, more = {}) => ({ resources: { cpu: 4 }, requestedMs, ...more });
+  const setHost = (host) => (lab) => lab.store.write((tx) => tx.setHost(host));
+  const lineUp = async (options = {}, runMs = 100) => {
+    const lab = await setUp({ order: "conservative", depth: Infinity, ...options });
+    lab.submit("running", runMs, 1, whole(100));
+    lab.submit("first", 100, 1, whole(100));
+    lab.clock.advance(10);
+    lab.submit("later", 1000, 1, whole(1000, { priority: 5 }));
+    lab.clock.advance(10);
+    return lab;
+  };
+
+  test.each([
+    ["a host of no use joins", setHost({ name: "x", capacity: { memory: 1 } }), 100, 200],
+    ["a host joins", setHost({ name: "x", capacity: { cpu: 4 } }), 20, 100],
+    ["a window is set", setHost({ name: "h0", maintenanceWindows: [{ fromMs: 150, toMs: 160 }] }), 160, 260],
+    ["a job is promised", (lab) => lab.submit("p", 50, 1, whole(50, { reserve: true, deadlineMs: 150 })), 150, 250],
+  ])("does not pass when %s", async (_, change, first, later) => {
+    const lab = await lineUp();
+    void change(lab);
+    lab.clock.run();
+    expect(lab.starts).toMatchObject({ first: [first], later: [later] });
+  });
+
+  test("does not pass when a task overruns", async () => {
+    const { clock, starts } = await lineUp({}, 150);
+    clock.run();
+    expect(starts).toMatchObject({ first: [150], later: [250] });
+  });
+
+  test("does not pass after a restart", async () => {
+    let report: Report;
+    const reconcile = (placed, given) => {
+      report = given;
+      return placed.map(({ id }) => id);
+    };
+    const lasting = { ...manualDriver().driver, reconcile, detach() {} };
+    const { clock, store, scheduler, idOf } = await lineUp({ driver: lasting });
+    await scheduler.stop();
+    const { starts } = await setUp({ order: "conservative", depth: Infinity, clock, store, driver: lasting });
+    await clock.advanceAsync(80);
+    report(idOf("running"), "FINISHED");
+    await clock.advanceAsync(1);
+    expect(starts).toEqual({ first: [100] });
+  });
+});
+
+test("at depth Infinity, a job is planned elsewhere once its host no longer suits it", async () => {
+  const { clock, submit, starts, store } = await conservative(Infinity, { hosts: hostsOf(2, 1) });
+  const on = (attribute, value) => ({ constraints: [{ attribute, values: [value] }] });
+  submit("a", 10, 1, { requestedMs: 10, ...on("host", "h0") });
+  submit("b", 20, 1, { requestedMs: 20, ...on("host", "h1") });
+  submit("first", 10, 1, { requestedMs: 10, ...on("rack", "r0") });
+  submit("later", 50, 1, { requestedMs: 50, ...on("host", "h1") });
+  clock.advance(1);
+  void store.write((tx) => tx.setHost({ name: "h0", attributes: { host: "h0", rack: "r9" } }));
+  clock.run();
+  expect(starts).toMatchObject({ first: [20], later: [30] });
+});
+
+test("at depth Infinity, no job starts later than planned for a host change that takes no room", async () => {
+  const job = fc.record({
+    runMs: fc.integer({ min: 2, max: 60 }),
+    count: fc.integer({ min: 1, max: 3 }),
+    priority: fc.nat(3),
+  });
+  const startsOf = async (jobs, changeMs?: number) => {
+    const { clock, submit, starts, store } = await setUp({
+      order: "conservative",
+      depth: Infinity,
+      hosts: hostsOf(3, 4),
+    });
+    for (const [at, { runMs, count, priority }] of jobs.entries()) {
+      submit(`j${at}`, runMs, count, { gang: true, resources: { cpu: 4 }, requestedMs: runMs, priority });
+      clock.advance(1);
+    }
+    if (changeMs !== undefined)
+      clock.at(changeMs, () => store.write((tx) => tx.setHost({ name: "x", capacity: { memory: 1 } })));
+    clock.run();
+    return jobs.map((_, at) => starts[`j${at}`]![0]!);
+  };
+  const jobs = fc.array(job, { minLength: 15, maxLength: 15 });
+  const property = fc.asyncProperty(jobs, fc.integer({ min: 16, max: 100 }), async (jobs, changeMs) => {
+    const planned = await startsOf(jobs);
+    expect((await startsOf(jobs, changeMs)).filter((startMs, at) => startMs > planned[at]!)).toEqual([]);
   });
   await fc.assert(property, { seed: 1, numRuns: 30 });
 }, 60_000);

@@ -31,9 +31,10 @@ export class KeptPlan {
     const { plan } = this.planning;
     const { nowMs } = pass;
     plan.catchUp(nowMs);
-    // Once a booking cannot be kept, those that follow from it cannot either.
-    if (plan.losses !== this.losses) this.releaseAll();
-    const compress = plan.gains !== this.gains;
+    const hasLost = plan.losses !== this.losses;
+    if (this.passes === 0) this.bookInherited(pass);
+    else if (hasLost) this.bookAgain(nowMs);
+    const compress = !hasLost && plan.gains !== this.gains;
     [this.gains, this.losses] = [plan.gains, plan.losses];
     this.passes++;
     let firstWaiting: Candidate | undefined;
@@ -57,8 +58,49 @@ export class KeptPlan {
     }
   }
 
-  private releaseAll(): void {
-    for (const candidate of this.booked.keys()) this.release(candidate);
+  /** The plan is not stored, so the jobs that waited before a restart are booked as they arrived. */
+  private bookInherited(pass: Pass): void {
+    const inherited: Candidate[] = [];
+    const sinceMs = ({ group }: Candidate): number => group.first?.sinceMs ?? pass.nowMs;
+    takeTurns(this.planning, pass, (candidate) => {
+      if (sinceMs(candidate) < pass.nowMs) inherited.push(candidate);
+      return "waits";
+    });
+    for (const candidate of inherited.sort((a, b) => sinceMs(a) - sinceMs(b)))
+      this.bookMissing(candidate, this.bookingsFor(candidate), pass.nowMs);
+  }
+
+  /**
+   * After room may have been lost. In the order of their starts, bookings keep their room or else get the first that is
+   * left. None moves forward until all have room, since on another host it could take that of a later one.
+   */
+  private bookAgain(nowMs: number): void {
+    const { plan } = this.planning;
+    const former = [...this.booked]
+      .flatMap(([candidate, { bookings }]) => bookings.splice(0).map((booking) => ({ candidate, bookings, booking })))
+      .sort((a, b) => a.booking.startMs - b.booking.startMs);
+    for (const { booking } of former) plan.cancel(booking);
+    const renewed: typeof former = [];
+    for (const { candidate, bookings, booking } of former) {
+      const room = plan.stillAllows(booking) ? booking : this.firstRoom(candidate, nowMs);
+      if (room === undefined) continue;
+      plan.book(room);
+      renewed.push({ candidate, bookings, booking: room });
+    }
+    for (const { candidate, bookings, booking } of renewed) bookings.push(this.movedForward(candidate, booking, nowMs));
+  }
+
+  private bookMissing(candidate: Candidate, bookings: Booking[], nowMs: number): void {
+    while (bookings.length < plannedStarts(candidate)) {
+      const room = this.firstRoom(candidate, nowMs);
+      if (room === undefined) return;
+      this.planning.plan.book(room);
+      bookings.push(room);
+    }
+  }
+
+  private firstRoom(candidate: Candidate, nowMs: number): Booking | undefined {
+    return this.planning.plan.find(candidate.requestClass.request, runMsOf(candidate), nowMs, Infinity);
   }
 
   private readonly releaseIfUnseen = ({ seenIn }: Entry, candidate: Candidate): void => {
@@ -79,17 +121,10 @@ export class KeptPlan {
   private consider(candidate: Candidate, bookings: Booking[], pass: Pass, compress: boolean): boolean {
     const { plan } = this.planning;
     const { nowMs } = pass;
-    const { request } = candidate.requestClass;
-    const runMs = runMsOf(candidate);
     while (bookings.length > plannedStarts(candidate)) plan.cancel(bookings.pop()!);
     if (compress)
       for (let at = 0; at < bookings.length; at++) bookings[at] = this.movedForward(candidate, bookings[at]!, nowMs);
-    while (bookings.length < plannedStarts(candidate)) {
-      const room = plan.find(request, runMs, nowMs, Infinity);
-      if (room === undefined) break;
-      plan.book(room);
-      bookings.push(room);
-    }
+    this.bookMissing(candidate, bookings, nowMs);
     if (bookings.length > 1) bookings.sort((a, b) => a.startMs - b.startMs);
     const due = bookings[0];
     if (due === undefined || due.startMs > nowMs) return false;

@@ -43,7 +43,7 @@ export interface Booking {
 export class Plan {
   /** Rises whenever room comes free sooner than was planned. */
   gains = 0;
-  /** Rises whenever room that may have been booked is lost. */
+  /** Rises whenever room that may have been booked is lost, and when an overrun that put bookings off is over. */
   losses = 0;
   readonly windows: Windows;
   readonly limits: Limits;
@@ -70,7 +70,10 @@ export class Plan {
         if (this.isCurrent) this.addRun(task, placement, clock.now());
       },
       released: (task, placement) => {
-        if (this.isCurrent && this.removeRun(task, placement) > clock.now()) this.gains++;
+        const endMs = this.isCurrent ? this.removeRun(task, placement) : -Infinity;
+        if (endMs <= clock.now()) return;
+        this.gains++;
+        if (endMs > declaredEndMs(task)) this.losses++;
       },
       hostChanged: () => {
         this.current = false;
@@ -168,6 +171,16 @@ export class Plan {
     return this.bookings.has(booking);
   }
 
+  /** As `allows`, for a booking that was made before its hosts may have changed. */
+  stillAllows(booking: Booking): boolean {
+    const suits = ({ host, demand, devices }: Seat): boolean => {
+      const timeline = this.timelines.get(host);
+      if (timeline === undefined || !this.shapeOf(demand).hosts.has(timeline)) return false;
+      return devices.every((device) => device < host.freeDevices.length);
+    };
+    return booking.seats.every(suits) && this.allows(booking);
+  }
+
   /** Whether it could be booked without taking anybody's room. */
   allows({ startMs, endMs, seats }: Booking): boolean {
     const taken: Seat[] = [];
@@ -217,8 +230,7 @@ export class Plan {
   }
 
   private addRun(task: ActiveTask, placement: Placement<ActiveTask>, nowMs: number): void {
-    const { spec } = task.record;
-    let endMs = isEndless(spec) ? Infinity : Math.min(task.startMs + plannedMs(expectedMs(spec)), UNKNOWN_END_MS);
+    let endMs = declaredEndMs(task);
     if (endMs <= nowMs) {
       endMs = nowMs + Math.max(LEAST_OVERRUN_MS, nowMs - endMs);
       this.losses++;
@@ -296,6 +308,10 @@ export class Plan {
     for (const each of this.timelines.values()) nextMs = Math.min(nextMs, each.nextChangeAfter(atMs));
     return nextMs;
   }
+}
+
+function declaredEndMs({ record: { spec }, startMs }: ActiveTask): number {
+  return isEndless(spec) ? Infinity : Math.min(startMs + plannedMs(expectedMs(spec)), UNKNOWN_END_MS);
 }
 
 /** A task of no length still needs its room for an instant. */

@@ -22,6 +22,10 @@ export class HostSet {
     this.members = new Set(timelines);
   }
 
+  has(timeline: Timeline): boolean {
+    return this.members.has(timeline);
+  }
+
   overlaps(other: HostSet): boolean {
     if (other === this) return true;
     let overlaps = this.overlapping.get(other);
