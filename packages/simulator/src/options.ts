@@ -192,7 +192,7 @@ function checkSites(options: SimulateOptions): void {
   checkNamed(fleets, "fleets", "nodes", checkFleet, ["nonExclusiveLabels"]);
   for (const { name, nonExclusiveLabels = [] } of fleets ?? [])
     checkStrings(nonExclusiveLabels, `the nonExclusiveLabels of ${name}`);
-  for (const other of ["fleets", "queues", "nodeSize"] as const) {
+  for (const other of ["fleets", "queues", "nodeSize", "master"] as const) {
     if (slurm && options[other])
       throw new TypeError(`A Slurm site has its own nodes and rules, so give slurm or ${other}, not both`);
   }

@@ -131,6 +131,29 @@ describe("a Slurm site", () => {
     expect(assumptions.join()).toContain("Dependencies on b, gone are ignored");
   });
 
+  test("ends though masters leave no room and priorities go on changing", async () => {
+    const jobs = ["a", "b", "c"].map((name) => sized(name, 0, { cpu: 4 }, 10, { applicationMaster: { cpu: 1 } }));
+    const [run] = await replay(jobs, site("one", CONF, "QOS - 'normal':MaxJobsPerUser=1\n"));
+    expect(run.neverFitJobs).toBe(3);
+    await expect(simulate(workloadOf(jobs), { slurm: [site("one")], master: { cpu: 1 } })).rejects.toThrow("not both");
+  });
+
+  test("refuses a promise that a job in another partition would break", async () => {
+    const jobs = [
+      sized("long", 0, { cpu: 1 }, 900, { partition: "gpu", requestedMs: 900 * S }),
+      sized("urgent", 60, { cpu: 1 }, 100, { requestedMs: 100 * S, deadlineMs: 500 * S }),
+    ];
+    const slurm = [site("one", CONF, "QOS - 'normal':MaxJobsPerUser=1\n")];
+    const [run] = (await simulate(workloadOf(jobs), { slurm, reservations: true })).runs;
+    expect([run.reservationsPromised, run.reservationsRefused]).toEqual([0, 1]);
+  });
+
+  test("does not blame a short hold for a long wait", async () => {
+    const jobs = [sized("long", 0, { cpu: 1 }, 900), sized("held", 0, { cpu: 1 }, 10, { heldMs: 30 * S })];
+    const [run] = await replay(jobs, site("one", CONF, "QOS - 'normal':MaxJobsPerUser=1\n"));
+    expect(run.longestWaits[0].reason).toContain("QOSMaxJobsPerUserLimit");
+  });
+
   test("names nodes as slurm.conf does, in reasons for waiting", async () => {
     const jobs = ["a", "b", "c"].map((name) => sized(name, 0, { cpu: 3 }, 10));
     const [run] = await replay(jobs, site("one"));
@@ -375,6 +398,18 @@ describe("fleets that are compared", () => {
     const runs = await compare(jobs, fleetOf("with", { cpu: 4, gpu: 1 }), fleetOf("without", { cpu: 4 }));
     expect(runs.map(({ finishedJobs }) => finishedJobs)).toEqual([2, 1]);
     expect(runs[1].utilisation).toBe(0.25);
+  });
+
+  test("leave out of a goal a job that only a label's nodes could take", async () => {
+    const nodes = [
+      { name: "plain", resources: { cpu: 1 } },
+      { name: "big", resources: { cpu: 4 }, labels: ["big"] },
+    ];
+    const jobs = [sized("small", 0, { cpu: 1 }, 10), sized("large", 0, { cpu: 4 }, 10)];
+    const goal = { wait: "max", underMs: S };
+    const { sizing, runs } = await simulate(workloadOf(jobs), { fleets: [{ name: "f", nodes }], goal });
+    expect(sizing[0].summary).toContain("This leaves out 1 job that no size would run.");
+    expect(runs[0].dropped[0].reason).toMatch(/^Among the nodes that its label allows: Insufficient cpu/);
   });
 
   test("each say which of their labels are shared", async () => {

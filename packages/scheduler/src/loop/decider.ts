@@ -15,7 +15,8 @@ const mayLend = (lender: Lender): boolean => lender.mayLend;
 export class Decider {
   private decidedVersion = UNDECIDED;
   /** For a decision that may change with time alone. */
-  private review: { readonly atMs: number; readonly timer: Timer } | undefined = undefined;
+  private review: { readonly atMs: number; readonly background: boolean; readonly timer: Timer } | undefined =
+    undefined;
   private readonly lenders: readonly Lender[];
 
   constructor(
@@ -76,7 +77,8 @@ export class Decider {
     if (!pass.full) waiting.endRound();
     for (const lender of this.lenders) lender.lend(pass);
     if (pass.full || pass.againAtMs <= pass.nowMs) this.decidedVersion = UNDECIDED;
-    else this.reviewAt(Math.min(pass.againAtMs, waiting.nextReviewMs(pass.nowMs)));
+    // Priorities go on changing for ever, which must not keep a clock going that has nothing else to do.
+    else this.reviewAt(Math.min(pass.againAtMs, waiting.nextReviewMs(pass.nowMs)), pass.againAtMs === Infinity);
   }
 
   private revert({ taken }: Pass): void {
@@ -88,10 +90,12 @@ export class Decider {
     });
   }
 
-  private reviewAt(atMs: number): void {
-    if (atMs < Infinity && this.review !== undefined && this.review.atMs <= atMs) return;
-    this.review?.timer.cancel();
-    this.review = atMs < Infinity ? { atMs, timer: this.cluster.settings.clock.at(atMs, this.onReview) } : undefined;
+  private reviewAt(atMs: number, background = false): void {
+    const { review } = this;
+    if (atMs < Infinity && review !== undefined && review.atMs <= atMs && (background || !review.background)) return;
+    review?.timer.cancel();
+    const timer = atMs < Infinity && this.cluster.settings.clock.at(atMs, this.onReview, { background });
+    this.review = timer ? { atMs, background, timer } : undefined;
   }
 
   private readonly onReview = (): void => {

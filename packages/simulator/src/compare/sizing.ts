@@ -89,12 +89,15 @@ class Search {
     const twice = (count: number): number => Math.min(most, 2 * count);
     const roomForWidest = this.runs.survey.mostTasksTogether * this.choice.pattern.length;
     let best = await this.attempt(start, [twice(start), ...middlesBetween(least - 1, start)]);
+    // Each is compared with the last that helped, since with failures the wait wanders.
+    let helped = best;
     for (let idle = 0; !best.size.met && idle < IDLE_DOUBLINGS && best.size.nodes < most; ) {
       const count = twice(best.size.nodes);
       const larger = await this.attempt(count, [...middlesBetween(best.size.nodes, count), twice(count)]);
       // A wide job may need many doublings before it fits at all.
       const mayYetFit = larger.size.unfinishedJobs > 0 && larger.size.nodes < roomForWidest;
-      idle = mayYetFit || helps(larger.size, best.size) ? 0 : idle + 1;
+      if (mayYetFit || helps(larger.size, helped.size)) helped = larger;
+      idle = helped === larger ? 0 : idle + 1;
       best = larger;
     }
     return best;
@@ -174,6 +177,7 @@ export async function findSize(choice: Choice, goal: Goal, runs: Runs): Promise<
 
 function outcomeOf({ waitMs, highMs, worstQueue, unfinishedJobs }: SizeTried): string {
   if (unfinishedJobs > 0) return `${plural(Math.ceil(unfinishedJobs), "job")} cannot finish`;
+  if (Number.isNaN(waitMs)) return "no job can run";
   const noise = highMs > waitMs ? ` (up to ${formatDuration(highMs)} with noise)` : "";
   return `it is ${formatDuration(waitMs)}${noise}${worstQueue === undefined ? "" : ` in ${clipped(worstQueue, NAME_LENGTH)}`}`;
 }
@@ -181,7 +185,8 @@ function outcomeOf({ waitMs, highMs, worstQueue, unfinishedJobs }: SizeTried): s
 function summaryOf(goal: Goal, kind: string, size: SizeTried, run: Run, fewer: SizeTried | undefined): string {
   const cluster = `${plural(size.nodes, "node")} ${kind}`;
   if (size.met) {
-    const below = fewer ? `, and with ${formatCount(fewer.nodes)} ${outcomeOf(fewer)}` : "";
+    const count = fewer && (fewer.unfinishedJobs > 0 ? `${plural(fewer.nodes, "node")},` : formatCount(fewer.nodes));
+    const below = fewer ? `, and with ${count} ${outcomeOf(fewer)}` : "";
     return `For a ${formatGoal(goal)}, it takes ${cluster}: there ${outcomeOf(size)}${below}.`;
   }
   const isAboutDrops = size.unfinishedJobs > 0 || run.finishedJobs === 0;

@@ -120,9 +120,12 @@ export class Pool {
   }
 
   /** Whether a node of some type could take such a task, however many there are of that type. */
-  hasTypeFor(needs: Resources, constraints: readonly Constraint[]): boolean {
+  hasTypeFor(needs: Resources, constraints: readonly Constraint[], label?: string): boolean {
     return [...this.types.keys()].some(
-      (type) => this.#roomOn(type, needs) > 0 && constraints.every((constraint) => this.#suits(type, constraint)),
+      (type) =>
+        (label === undefined || label === (type.label ?? "")) &&
+        this.#roomOn(type, needs) > 0 &&
+        constraints.every((constraint) => this.#suits(type, constraint)),
     );
   }
 

@@ -97,7 +97,10 @@ export function planScenario(choice: Choice, trial: Trial, options: RunOptions, 
   const { label, policy, strategy, config, site, nodes, rate, maintenance = [] } = choice;
   const { survey, seed } = trial;
   const [preemption, failures] = [preemptionOf(options), failuresOf(options)];
-  const cluster = new Cluster(choice.pattern, nodes, survey, config !== undefined, !site.slurm);
+  const reservations = options.reservations === true && survey.hasDeadlines;
+  // A promise must allow for a user's jobs in all partitions. Without backfill, those would then wait for each other.
+  const plansSite = reservations && policy === "slurm" && site.slurm?.scheduling.backfill === true;
+  const cluster = new Cluster(choice.pattern, nodes, survey, config !== undefined || plansSite, !site.slurm);
   const { master, depth } = options;
   const slurm = site.slurm && new SlurmRules(site.slurm, cluster, depth);
   const hasMasters = master !== undefined || survey.hasMasters;
@@ -108,7 +111,6 @@ export function planScenario(choice: Choice, trial: Trial, options: RunOptions, 
     typeof policy === "string" ? POLICIES[policy].leaf(survey.demands.has("memory") ? "memory" : "cpu") : undefined;
   const ranking = custom || (rules && leaf === "fifo") ? new Ranking(survey.jobNames.length, custom) : undefined;
   const leafPolicy = ranking?.policy ?? leaf;
-  const reservations = options.reservations === true && survey.hasDeadlines;
   const windows = planMaintenance(maintenance, site.nodes, survey, (ms) => atRate(ms, survey, rate));
   const order = (policy === "slurm" && slurm?.scheduling.order) || orderOf(policy);
   return {

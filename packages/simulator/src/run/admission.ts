@@ -32,6 +32,7 @@ interface Passage {
 
 /** Keeps jobs from the scheduler while they are not eligible, or while a site rule holds them. */
 export class Admission {
+  onLetThrough: (active: ActiveJob) => void = () => {};
   readonly #passages = new Map<ActiveJob, Passage>();
   readonly #users = new Map<string, Gate>();
   readonly #partitions = new Map<string, Gate>();
@@ -134,13 +135,16 @@ export class Admission {
   #goOn(passage: Passage): void {
     const gate = passage.gates[passage.entered++];
     passage.reason = gate?.reason;
-    if (gate === undefined) passage.destination.ask(passage.active);
-    else
-      gate.enter(
-        passage.active,
-        () => this.#goOn(passage),
-        () => this.#takeBack(passage, gate),
-      );
+    if (gate === undefined) {
+      passage.destination.ask(passage.active);
+      this.onLetThrough(passage.active);
+      return;
+    }
+    gate.enter(
+      passage.active,
+      () => this.#goOn(passage),
+      () => this.#takeBack(passage, gate),
+    );
   }
 
   #takeBack(passage: Passage, gate: Gate): void {

@@ -42,7 +42,12 @@ function startScheduler(scenario: Scenario, pool: Pool, jobs: Jobs, world: World
       if (active === undefined) return;
       active.unsuited = kind === "site";
       if (kind === "reservation") jobs.askWithoutPromise(active);
-      else jobs.drop(active, "never-fits", message);
+      else if (kind === "placement" && scenario.cluster.labels.length > 0) {
+        // A queue config may give a job its label.
+        const label = active.job.nodeLabel ?? (scenario.setup.queueConfig === undefined ? "" : undefined);
+        active.unsuited = !pool.hasTypeFor(tasks[0]!.spec.resources, active.constraints, label);
+        jobs.drop(active, "never-fits", `Among the nodes that its label allows: ${message}`);
+      } else jobs.drop(active, "never-fits", message);
     },
   });
 }
@@ -59,6 +64,19 @@ function guardOf(heap: Heap | undefined, { setup }: Scenario, recorder: Recorder
   };
   const reserved = (): number => byPool.reduce((sum, { mostStarting }) => sum + mostStarting * BYTES.startedTask, 0);
   return new HeapGuard(heap, describe, reserved);
+}
+
+/** What held a job back is the reason for its wait only until it has waited as long again for something else. */
+function explainAgainLater(
+  active: ActiveJob,
+  clock: VirtualClock,
+  why: (active: ActiveJob) => string | undefined,
+): void {
+  if (active.reason === undefined) return;
+  const explain = (): void => {
+    if (!active.started && !active.ended) active.reason = why(active) ?? active.reason;
+  };
+  clock.at(2 * clock.now() - active.submitMs, explain, { ...LATE, background: true });
 }
 
 /** One run: the real scheduler and store on a virtual clock, fed with the workload's jobs. */
@@ -88,6 +106,7 @@ export async function play(scenario: Scenario, heap: Heap | undefined, onProgres
 
   const whyWaiting = (active: ActiveJob): string | undefined =>
     admission?.whyHeld(active) ?? schedulers[cluster.poolOf(active.job)]!.pendingReason(active.firstTask!)?.message;
+  if (admission) admission.onLetThrough = (active): void => explainAgainLater(active, clock, whyWaiting);
   let steps = 0;
   /** Steps until `isDone`, or until nothing is left to happen. False if it stopped for a pause instead. */
   const stepUntil = (isDone: () => boolean): boolean => {

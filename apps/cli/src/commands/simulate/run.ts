@@ -49,10 +49,16 @@ function asksForSeveralRuns(flags: Flags): boolean {
   return !(policy ?? queues ?? slurm ?? goal) || lists.some((items = []) => items.length > 1);
 }
 
-function checkClusterFlags({ slurm, accounts, fleet, nodeFile, nodeSize, queues }: Flags): void {
+function checkClusterFlags({ slurm, accounts, fleet, nodeFile, nodeSize, queues, master }: Flags): void {
   if (accounts && !slurm) throw new UsageError("--accounts needs --slurm");
   if (fleet && nodeFile) throw new UsageError("give --fleet or --node-file, not both");
-  const rivals = { "--fleet": fleet, "--node-file": nodeFile, "--node-size": nodeSize, "--queues": queues };
+  const rivals = {
+    "--fleet": fleet,
+    "--node-file": nodeFile,
+    "--node-size": nodeSize,
+    "--queues": queues,
+    "--master": master,
+  };
   const [rival] = Object.entries(rivals).find(([, value]) => value !== undefined) ?? [];
   if (slurm && rival) throw new UsageError(`a slurm.conf has its own nodes and rules, so leave out ${rival}`);
 }
