@@ -28,7 +28,7 @@ export class KeptPlan {
   }
 
   place(pass: Pass): void {
-    const { plan } = this.planning;
+    const { plan, waiting } = this.planning;
     const { nowMs } = pass;
     plan.catchUp(nowMs);
     const hasLost = plan.losses !== this.losses;
@@ -38,12 +38,15 @@ export class KeptPlan {
     [this.gains, this.losses] = [plan.gains, plan.losses];
     this.passes++;
     let firstWaiting: Candidate | undefined;
+    // The first may wait only for a later job's booking, so the pool is asked until it has refused one.
+    let anyLacksRoom = false;
     takeTurns(this.planning, pass, (candidate) => {
       const bookings = this.bookingsFor(candidate);
       if (this.consider(candidate, bookings, pass, compress)) return "started";
-      if (firstWaiting === undefined || (bookings.length === 0 && !candidate.withdrawn))
-        askPool(this.planning, candidate);
-      if (!candidate.neverFits) firstWaiting ??= candidate;
+      if (!anyLacksRoom || (bookings.length === 0 && !candidate.withdrawn)) askPool(this.planning, candidate);
+      if (candidate.neverFits) return "waits";
+      firstWaiting ??= candidate;
+      anyLacksRoom ||= !waiting.mayFit(candidate.requestClass);
       return "waits";
     });
     // A later job may have been booked into the room that the pool had for it.
