@@ -287,3 +287,17 @@ describe.each([500, Infinity])("at depth %d", (depth) => {
     expect([starts.small, reason("huge")?.never]).toEqual([[0, 0, 0, 0, 10, 10], true]);
   });
 });
+
+test("a job that was planned behind a task of unknown length starts once those before it have run", async () => {
+  const { clock, submit, starts } = await setUp({
+    order: "conservative",
+    depth: Infinity,
+    hosts: hostsOf(1, 1),
+    queues: { policy: "fifo" },
+  });
+  submit("unknown", 100);
+  clock.at(1, () => submit("timed", 45, 1, { requestedMs: 45 }));
+  clock.at(2, () => submit("urgent", 10, 1, { priority: 1 }));
+  clock.run();
+  expect(starts).toEqual({ unknown: [0], timed: [100], urgent: [145] });
+});

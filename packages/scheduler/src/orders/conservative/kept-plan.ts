@@ -32,10 +32,10 @@ export class KeptPlan {
     const { nowMs } = pass;
     plan.catchUp(nowMs);
     const hasLost = plan.losses !== this.losses;
-    if (this.passes === 0) this.bookInherited(pass);
-    else if (hasLost) this.bookAgain(nowMs);
     const compress = !hasLost && plan.gains !== this.gains;
     [this.gains, this.losses] = [plan.gains, plan.losses];
+    if (this.passes === 0) this.bookInherited(pass);
+    else if (hasLost) this.bookAgain(nowMs);
     this.passes++;
     let firstWaiting: Candidate | undefined;
     // The first may wait only for a later job's booking, so the pool is asked until it has refused one.
@@ -150,6 +150,8 @@ export class KeptPlan {
     plan.cancel(booking);
     const moved = plan.find(request, runMs, nowMs, booking.startMs) ?? booking;
     plan.book(moved);
+    // No timer would start those that were booked behind it, so they must get to move too.
+    if (moved !== booking && booking.startMs >= UNKNOWN_END_MS) plan.gains++;
     return moved;
   }
 
