@@ -8,10 +8,9 @@ import type { SitePolicy } from "./site-policy.js";
 
 interface Run {
   readonly job: ResolvedJob;
-  /** How many tasks `job` stands for, and how many of them have a host. */
+  /** How many tasks `job` stands for. */
   readonly tasks: number;
-  placed: number;
-  /** Those that its tasks were given. */
+  /** One for each of them that has a host. */
   hosts: string[];
 }
 
@@ -61,7 +60,7 @@ export class SiteJobs {
 
   /** Call before the tasks are placed, the first of which is `task`. */
   start(task: ActiveTask, job: ResolvedJob, tasks: number): void {
-    if (!this.runs.has(unitOf(task))) this.begin(task, { job, tasks, placed: 0, hosts: [] });
+    if (!this.runs.has(unitOf(task))) this.begin(task, { job, tasks, hosts: [] });
   }
 
   isRunning(gang: Stage): boolean {
@@ -85,18 +84,18 @@ export class SiteJobs {
 
   private placed(task: ActiveTask, host: string): void {
     const run = this.runs.get(unitOf(task));
-    const hosts = appended(run?.hosts ?? [], host);
-    if (run !== undefined && run.placed < run.tasks) {
-      run.hosts = hosts;
-      if (++run.placed === run.tasks) this.policy.limits.setHosts(run.job, hosts);
+    if (run !== undefined && run.hosts.length < run.tasks) {
+      run.hosts = appended(run.hosts, host);
+      if (run.hosts.length === run.tasks) this.policy.limits.setHosts(run.job, run.hosts);
       return;
     }
     // It was placed before this term, or joins a gang that runs.
-    const tasks = (run?.placed ?? 0) + 1;
+    const tasks = (run?.hosts.length ?? 0) + 1;
     const job = this.resolveSafely(task, tasks);
     if (job === undefined) return;
     if (run !== undefined) this.policy.end(run.job, this.dateMs);
-    this.begin(task, { job, tasks, placed: tasks, hosts });
+    const hosts = appended(run?.hosts ?? [], host);
+    this.begin(task, { job, tasks, hosts });
     this.policy.limits.setHosts(job, hosts);
   }
 
@@ -115,7 +114,7 @@ export class SiteJobs {
     const run = this.runs.get(unit);
     if (run === undefined) return;
     run.hosts.splice(run.hosts.lastIndexOf(host), 1);
-    if (--run.placed > 0) return;
+    if (run.hosts.length > 0) return;
     this.runs.delete(unit);
     this.policy.end(run.job, this.dateMs);
   }
